@@ -1,0 +1,47 @@
+import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
+import globals from 'globals';
+import tseslint from 'typescript-eslint';
+
+// Each folder of src/ may import only the folders listed for it.
+const layers = {
+  text: [],
+  kube: ['text'],
+  windows: ['text', 'kube'],
+  images: ['text', 'kube', 'windows'],
+  policy: ['text', 'kube', 'windows', 'images'],
+  manifests: ['text', 'kube', 'policy'],
+  config: ['text', 'kube', 'windows', 'policy', 'manifests'],
+  cluster: ['text', 'kube', 'policy'],
+  registry: ['text', 'kube', 'images'],
+  webhook: ['text', 'kube', 'policy'],
+};
+const pure = ['text', 'kube', 'windows', 'images', 'policy'];
+
+const importDirection = Object.entries(layers).map(([layer, allowed]) => {
+  const banned = [...Object.keys(layers), 'cli'].filter((other) => other !== layer && !allowed.includes(other));
+  const patterns = [
+    { regex: `^(\\.\\./)+(${banned.join('|')})/`, message: `${layer}/ may import: ${allowed.join(', ')}` },
+  ];
+  if (pure.includes(layer)) patterns.push({ regex: '^node:', message: `${layer}/ does no input or output` });
+  return { files: [`src/${layer}/**`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
+});
+
+export default defineConfig(
+  { ignores: ['dist', '.tap', '.cache'] },
+  js.configs.recommended,
+  { languageOptions: { globals: globals.node }, rules: { eqeqeq: 'error' } },
+  {
+    files: ['src/**/*.ts'],
+    extends: [tseslint.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      // It misreads a rule over an interface, listed among rules over a class, as an unsafe assignment.
+      '@typescript-eslint/no-unsafe-class-instance-assignment': 'off',
+      '@typescript-eslint/explicit-module-boundary-types': 'error',
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+      '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
+    },
+  },
+  importDirection,
+);
