@@ -1,0 +1,66 @@
+import { canRun, type Isolation } from '../windows/compatibility.js';
+import { buildOfVersion, describeBuild, type Build } from '../windows/releases.js';
+import type { Layer } from './pinned.js';
+
+/** One platform's image under a reference. */
+export interface Variant {
+  readonly digest: string;
+  readonly os: string;
+  readonly architecture: string;
+  readonly osVersion: string | undefined;
+  /** Undefined unless sizes were asked for. */
+  readonly layers: readonly Layer[] | undefined;
+}
+
+/** What a registry said of a reference. A registry that could not say has no entry at all. */
+export type ImageFacts =
+  { readonly found: false } | { readonly found: true; readonly digest: string; readonly variants: readonly Variant[] };
+
+/** What a class can run. An undefined part accepts anything. */
+export interface Platform {
+  readonly os: string | undefined;
+  readonly architecture: string | undefined;
+  /** The host under process isolation; under Hyper-V, the newest guest. */
+  readonly build: Build | undefined;
+  readonly isolation: Isolation;
+}
+
+function buildOf({ osVersion }: Variant): Build | undefined {
+  return osVersion === undefined ? undefined : buildOfVersion(osVersion);
+}
+
+/** As in containerd, a Windows image without an os.version matches every host. */
+export function runs({ os, architecture, build, isolation }: Platform, variant: Variant): boolean {
+  // A Wasm runtime takes its modules on whatever node it is.
+  if (variant.architecture === 'wasm') return true;
+  const needed = buildOf(variant);
+  return (
+    (os === undefined || os === variant.os) &&
+    (architecture === undefined || architecture === variant.architecture) &&
+    (build === undefined || needed === undefined || canRun(build, needed, isolation))
+  );
+}
+
+/** The variants that it runs, best first: as in containerd, the newest build and revision. */
+export function runnable(platform: Platform, variants: readonly Variant[]): Variant[] {
+  return variants
+    .filter((variant) => runs(platform, variant))
+    .sort((a, b) => (b.osVersion ?? '').localeCompare(a.osVersion ?? '', 'en', { numeric: true }));
+}
+
+export function describeVariant(variant: Variant): string {
+  const build = buildOf(variant);
+  return `${variant.os}/${variant.architecture}${build === undefined ? '' : ` ${describeBuild(build)}`}`;
+}
+
+export function describeVariants(variants: readonly Variant[]): string[] {
+  return [...new Set(variants.map(describeVariant))];
+}
+
+/** The layers that a Linux node of this architecture pulls. */
+export function layersFor(variants: readonly Variant[], architecture: string | undefined): readonly Layer[] {
+  const pulled = variants.find(
+    (variant) => variant.os === 'linux' && variant.architecture === (architecture ?? 'amd64'),
+  );
+  return (pulled ?? variants[0])?.layers ?? [];
+}

@@ -1,0 +1,25 @@
+export const OS_LABEL = 'kubernetes.io/os';
+export const BETA_OS_LABEL = 'beta.kubernetes.io/os';
+export const ARCH_LABEL = 'kubernetes.io/arch';
+export const HOSTNAME_LABEL = 'kubernetes.io/hostname';
+export const BUILD_LABEL = 'node.kubernetes.io/windows-build';
+export const ROLE_LABEL = 'machineconfiguration.openshift.io/role';
+
+export const IGNORE_LABEL = 'runtimefit.dev/ignore';
+export const BUILD_ANNOTATION = 'runtimefit.dev/windows-build';
+export const ISOLATION_ANNOTATION = 'runtimefit.dev/isolation';
+export const PLACEMENT_ANNOTATION = 'runtimefit.dev/placement';
+
+const LABEL = /^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$/;
+
+export function isDnsLabel(name: string): boolean {
+  return name.length <= 63 && LABEL.test(name);
+}
+
+export function isDnsSubdomain(name: string): boolean {
+  return name.length <= 253 && name.split('.').every((label) => LABEL.test(label));
+}
+
+export function isLabelValue(value: string): boolean {
+  return value.length <= 63 && /^[A-Za-z0-9](?:[\w.-]*[A-Za-z0-9])?$/.test(value);
+}

@@ -1,0 +1,114 @@
+import { asLabels, asList, asName, asObject, asText, at, isAbsent, isObject, type JsonObject } from './json.js';
+import { IGNORE_LABEL } from './names.js';
+import type { Kind } from './object.js';
+import type { Path } from './path.js';
+import { TERMS_PATH, readTerms, type Scheduling } from './scheduling.js';
+import { readTolerations } from './taint.js';
+
+const TEMPLATE = ['spec', 'template'];
+const TEMPLATE_PATHS = new Map<Kind, readonly string[]>([
+  ['Pod', []],
+  ['Deployment', TEMPLATE],
+  ['StatefulSet', TEMPLATE],
+  ['DaemonSet', TEMPLATE],
+  ['ReplicaSet', TEMPLATE],
+  ['ReplicationController', TEMPLATE],
+  ['Job', TEMPLATE],
+  ['CronJob', ['spec', 'jobTemplate', ...TEMPLATE]],
+]);
+
+export const POD_KINDS: readonly Kind[] = [...TEMPLATE_PATHS.keys()];
+
+export interface Container {
+  readonly image: string;
+  /** From the pod. */
+  readonly path: Path;
+  readonly hostProcess: boolean;
+}
+
+/** A pod, or the template of a workload's pods. */
+export interface Pod {
+  /** Of the object that holds it. */
+  readonly kind: Kind;
+  /** From that object to the pod. */
+  readonly path: Path;
+  readonly hasMetadata: boolean;
+  readonly annotations: JsonObject;
+  readonly spec: JsonObject;
+  readonly className: string | undefined;
+  readonly nodeName: string | undefined;
+  readonly scheduling: Scheduling;
+  readonly containers: readonly Container[];
+  readonly hostProcess: boolean;
+  readonly ofDaemonSet: boolean;
+  readonly isMirror: boolean;
+  readonly optedOut: boolean;
+}
+
+export function controllerOf(object: JsonObject): JsonObject | undefined {
+  return asList(asObject(object.metadata).ownerReferences)
+    .map(asObject)
+    .find((owner) => owner.controller === true);
+}
+
+function hostProcessOf(holder: JsonObject): unknown {
+  return asObject(asObject(holder.securityContext).windowsOptions).hostProcess;
+}
+
+function readContainers(spec: JsonObject): Container[] {
+  const containers: Container[] = [];
+  for (const list of ['initContainers', 'containers']) {
+    asList(spec[list]).forEach((item, index) => {
+      const container = asObject(item);
+      const hostProcess = (hostProcessOf(container) ?? hostProcessOf(spec)) === true;
+      containers.push({ image: asText(container.image), path: ['spec', list, index, 'image'], hostProcess });
+    });
+  }
+  return containers;
+}
+
+function isOwnedByDaemonSet(metadata: JsonObject): boolean {
+  return asList(metadata.ownerReferences).some((owner) => asObject(owner).kind === 'DaemonSet');
+}
+
+/** Undefined for a kind that holds no pod. */
+export function readPod(kind: Kind, object: JsonObject): Pod | undefined {
+  const path = TEMPLATE_PATHS.get(kind);
+  if (!path) return undefined;
+  const pod = asObject(at(object, path));
+  const metadata = asObject(pod.metadata);
+  const annotations = asObject(metadata.annotations);
+  const spec = asObject(pod.spec);
+  const required = at(spec, TERMS_PATH.slice(0, -1));
+  const containers = readContainers(spec);
+  return {
+    kind,
+    path,
+    hasMetadata: isObject(pod.metadata),
+    annotations,
+    spec,
+    className: asName(spec.runtimeClassName),
+    nodeName: asName(spec.nodeName),
+    scheduling: {
+      nodeSelector: asLabels(spec.nodeSelector),
+      terms: isAbsent(required) ? undefined : readTerms(asObject(required).nodeSelectorTerms),
+      tolerations: readTolerations(spec.tolerations),
+    },
+    containers,
+    hostProcess: hostProcessOf(spec) === true || containers.some((container) => container.hostProcess),
+    ofDaemonSet: kind === 'DaemonSet' || isOwnedByDaemonSet(metadata),
+    isMirror: Object.hasOwn(annotations, 'kubernetes.io/config.mirror'),
+    optedOut: asText(asObject(metadata.labels)[IGNORE_LABEL]) === 'true',
+  };
+}
+
+/** Cheaper than reading the whole pod. */
+export function classNameOf(kind: Kind, object: JsonObject): string | undefined {
+  const path = TEMPLATE_PATHS.get(kind);
+  return path && asName(asObject(asObject(at(object, path)).spec).runtimeClassName);
+}
+
+/** Something other than the scheduler's choice has given it its node. */
+export function hasItsNode(pod: Pod): boolean {
+  return pod.nodeName !== undefined || pod.ofDaemonSet || pod.isMirror;
+}

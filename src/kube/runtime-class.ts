@@ -1,0 +1,32 @@
+import { asLabels, asName, asObject, type JsonObject, type Labels } from './json.js';
+import { nameOf } from './object.js';
+import type { Path } from './path.js';
+import type { Scheduling } from './scheduling.js';
+import { readTolerations } from './taint.js';
+
+export interface RuntimeClass {
+  readonly name: string;
+  /** Empty where it is missing or not a string. */
+  readonly handler: string;
+  readonly annotations: Labels;
+  readonly scheduling: Scheduling;
+  /** v1alpha1 keeps its fields under `spec`, and there an empty handler means the node's default. */
+  readonly isAlpha: boolean;
+  readonly handlerPath: Path;
+  readonly schedulingPath: Path;
+}
+
+export function readRuntimeClass(object: JsonObject): RuntimeClass {
+  const isAlpha = object.apiVersion === 'node.k8s.io/v1alpha1';
+  const body = isAlpha ? asObject(object.spec) : object;
+  const { nodeSelector, tolerations } = asObject(body.scheduling);
+  return {
+    name: nameOf(object),
+    handler: asName(isAlpha ? body.runtimeHandler : body.handler) ?? '',
+    annotations: asLabels(asObject(object.metadata).annotations),
+    scheduling: { nodeSelector: asLabels(nodeSelector), terms: undefined, tolerations: readTolerations(tolerations) },
+    isAlpha,
+    handlerPath: isAlpha ? ['spec', 'runtimeHandler'] : ['handler'],
+    schedulingPath: isAlpha ? ['spec', 'scheduling'] : ['scheduling'],
+  };
+}

@@ -1,0 +1,19 @@
+import type { Build } from './releases.js';
+
+export type Isolation = 'process' | 'hyperv';
+
+/** The long-term releases with a stable kernel interface, oldest first. */
+const STABLE_ABI = [20348, 26100] as const;
+
+export function parseIsolation(text: string): Isolation | undefined {
+  const word = text.trim().toLowerCase().replace('hyper-v', 'hyperv');
+  return word === 'process' || word === 'hyperv' ? word : undefined;
+}
+
+/** Process isolation follows containerd/platforms: from the long-term release before the host's own up to the host. */
+export function canRun(host: Build, container: Build, isolation: Isolation): boolean {
+  if (isolation === 'hyperv') return host >= container;
+  if (host < STABLE_ABI[0]) return host === container;
+  const oldest = STABLE_ABI[STABLE_ABI.findLastIndex((release) => release <= host) - 1] ?? STABLE_ABI[0];
+  return oldest <= container && container <= host;
+}

@@ -1,0 +1,106 @@
+import { BETA_OS_LABEL, BUILD_ANNOTATION, BUILD_LABEL, ISOLATION_ANNOTATION, OS_LABEL } from '../kube/names.js';
+import type { RuntimeClass } from '../kube/runtime-class.js';
+import { parseIsolation, type Isolation } from './compatibility.js';
+import { buildOfLabel, type Build, type Releases } from './releases.js';
+import { readWords } from './words.js';
+
+export type Source = 'annotation' | 'configuration' | 'handler' | 'nodeSelector' | 'name' | 'default';
+
+export interface Sourced<T> {
+  readonly value: T;
+  readonly source: Source;
+  /** False for a hint, which never denies and places a pod only where a node confirms it. */
+  readonly declared: boolean;
+}
+
+/** What a class's pods need. A part is undefined where nothing gives it. */
+export interface Target {
+  readonly hostOs?: Sourced<string>;
+  readonly containerOs?: Sourced<string>;
+  readonly isolation?: Sourced<Isolation>;
+  /** Of the containers: under Hyper-V, the guest's. */
+  readonly build?: Sourced<Build>;
+  /** The build that the class's own nodeSelector picks. */
+  readonly selectedHost?: Build;
+}
+
+export interface WindowsSettings {
+  readonly releases: Releases;
+  readonly handlers: ReadonlyMap<string, { readonly build?: Build; readonly isolation?: Isolation }>;
+}
+
+type Candidate<T> = readonly [value: T | undefined | false, source: Source, declared: boolean];
+
+function first<T>(...candidates: Candidate<T>[]): Sourced<T> | undefined {
+  for (const [value, source, declared] of candidates) {
+    if (value !== undefined && value !== false) return { value, source, declared };
+  }
+  return undefined;
+}
+
+export function targetOf(runtimeClass: RuntimeClass, { releases, handlers }: WindowsSettings): Target {
+  const { annotations, scheduling } = runtimeClass;
+  const annotatedBuild = releases.parse(annotations.get(BUILD_ANNOTATION) ?? '');
+  const annotatedIsolation = parseIsolation(annotations.get(ISOLATION_ANNOTATION) ?? '');
+  const configured = handlers.get(runtimeClass.handler);
+  const handler = readWords(runtimeClass.handler, releases);
+  const name = readWords(runtimeClass.name, releases);
+  const selector = scheduling.nodeSelector;
+  const selectedOs = selector.get(OS_LABEL) ?? selector.get(BETA_OS_LABEL);
+  const selectedHost = buildOfLabel(selector.get(BUILD_LABEL) ?? '');
+
+  const hostOs = first<string>(
+    [(annotatedBuild ?? annotatedIsolation) !== undefined && 'windows', 'annotation', true],
+    [configured && 'windows', 'configuration', true],
+    [handler.windowsRuntime && 'windows', 'handler', true],
+    [selectedOs?.toLowerCase() ?? (selector.has(BUILD_LABEL) && 'windows'), 'nodeSelector', true],
+    [handler.saysWindows && 'windows', 'handler', false],
+    [(name.saysWindows || name.windowsRuntime) && 'windows', 'name', false],
+  );
+  if (hostOs?.value !== 'windows') return { hostOs, containerOs: hostOs };
+
+  const isolation = first<Isolation>(
+    [annotatedIsolation, 'annotation', true],
+    [configured?.isolation, 'configuration', true],
+    [handler.isolation, 'handler', hostOs.declared],
+    [name.isolation, 'name', false],
+    ['process', 'default', false],
+  );
+  if (handler.linuxContainers) {
+    return { hostOs, containerOs: { value: 'linux', source: 'handler', declared: true }, isolation, selectedHost };
+  }
+  const build = first<Build>(
+    [annotatedBuild, 'annotation', true],
+    [configured?.build, 'configuration', true],
+    [handler.build, 'handler', hostOs.declared],
+    [isolation?.value === 'process' && selectedHost, 'nodeSelector', true],
+    [name.build, 'name', false],
+  );
+  return { hostOs, containerOs: hostOs, isolation, build, selectedHost };
+}
+
+export function isWindows(target: Target): boolean {
+  return target.hostOs?.value === 'windows';
+}
+
+export function isolationOf(target: Target): Isolation {
+  return target.isolation?.value ?? 'process';
+}
+
+/** Only then is a build mismatch sure to fail: hints may be stale, and field reports on Hyper-V differ. */
+export function isBuildCertain({ build, isolation }: Target): boolean {
+  return build?.declared === true && isolation?.declared === true && isolation.value === 'process';
+}
+
+const SOURCES: Readonly<Record<Source, string>> = {
+  annotation: "the class's annotation",
+  configuration: 'windows.handlers in the configuration',
+  handler: "the class's handler",
+  nodeSelector: "the class's nodeSelector",
+  name: "the class's name",
+  default: 'the default',
+};
+
+export function describeSource({ source }: Sourced<unknown>): string {
+  return SOURCES[source];
+}
