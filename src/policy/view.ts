@@ -1,0 +1,58 @@
+import { type JsonObject } from '../kube/json.js';
+import { IGNORE_LABEL } from '../kube/names.js';
+import { NodeIndex } from '../kube/node-index.js';
+import { readNode } from '../kube/node.js';
+import { kindOf, labelsOf, nameOf } from '../kube/object.js';
+import { readPinnedImageSet, readPool, type MachineConfigPool, type PinnedImageSet } from '../kube/openshift.js';
+import { readRuntimeClass, type RuntimeClass } from '../kube/runtime-class.js';
+
+/** What is known of a cluster. Unknown is not empty: an index without nodes, or an undefined map, proves nothing. */
+export interface ClusterView {
+  readonly classes: ReadonlyMap<string, RuntimeClass>;
+  readonly nodes: NodeIndex;
+  readonly pools: ReadonlyMap<string, MachineConfigPool> | undefined;
+  readonly imageSets: ReadonlyMap<string, PinnedImageSet> | undefined;
+  readonly ignoredNamespaces: ReadonlySet<string>;
+}
+
+/** Where the server gets its view: a live cluster, or manifests. */
+export interface ViewSource {
+  /** Why it cannot answer yet; empty once it can. */
+  waitingFor(): string[];
+  /** A view that is current for this class, if one is named. */
+  viewFor(className: string | undefined): ClusterView | Promise<ClusterView>;
+  /** The API server is about to write this class. */
+  expectChange(className: string): void;
+  /** For each watched resource, seconds since the API server last confirmed it. */
+  ages(): Iterable<readonly [resource: string, seconds: number]>;
+}
+
+/** A view made of objects. A later one replaces an earlier one of the same kind and name. */
+export class Snapshot implements ClusterView {
+  readonly classes = new Map<string, RuntimeClass>();
+  readonly nodes = new NodeIndex();
+  pools: Map<string, MachineConfigPool> | undefined;
+  imageSets: Map<string, PinnedImageSet> | undefined;
+  readonly ignoredNamespaces = new Set<string>();
+
+  constructor(objects: Iterable<JsonObject> = []) {
+    for (const object of objects) this.add(object);
+  }
+
+  add(object: JsonObject): void {
+    const kind = kindOf(object);
+    const name = nameOf(object);
+    if (kind === 'RuntimeClass') this.classes.set(name, readRuntimeClass(object));
+    else if (kind === 'Node') this.nodes.set(name, readNode(object));
+    else if (kind === 'MachineConfigPool') (this.pools ??= new Map()).set(name, readPool(object));
+    else if (kind === 'PinnedImageSet') (this.imageSets ??= new Map()).set(name, readPinnedImageSet(object));
+    else if (kind === 'Namespace') {
+      if (labelsOf(object).get(IGNORE_LABEL) === 'true') this.ignoredNamespaces.add(name);
+      else this.ignoredNamespaces.delete(name);
+    }
+  }
+}
+
+export function fixedSource(view: ClusterView): ViewSource {
+  return { waitingFor: () => [], viewFor: () => view, expectChange: () => undefined, ages: () => [] };
+}
