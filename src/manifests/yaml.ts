@@ -1,0 +1,149 @@
+// js-yaml 4 is the parser because, like kubectl, it accepts a bracket or a quoted string continued at any indent.
+import { YAMLException, load, type LoadOptions } from 'js-yaml';
+import { isObject } from '../kube/json.js';
+import type { Path } from '../kube/path.js';
+import { KUBECTL_SCHEMA, MERGE_KEY } from './yaml-scalars.js';
+
+/** Values that aliases may add to one file. */
+export const MOST_ALIASED_VALUES = 1_000_000;
+const DEEPEST = 200;
+
+/** `json` lets a repeated key replace the earlier one, as kubectl does. */
+const OPTIONS: LoadOptions & { maxDepth: number } = { schema: KUBECTL_SCHEMA, json: true, maxDepth: DEEPEST };
+const SEPARATOR = /(?<=^|[\r\n])---[ \t]*(?:#[^\r\n]*)?(?:\r\n|\r|\n|$)/g;
+/** Between the objects of a JSON stream, as `jq` writes one. */
+const JSON_SEPARATOR = /(?<=\})(?:\r?\n)+(?=\{)/g;
+const TEMPLATE = 'this is an unrendered template. Render it first, as in `helm template . | runtimefit check -`';
+
+export type Document =
+  { readonly value: unknown; lineOf(path: Path): number } | { readonly error: string; readonly line: number };
+
+class Refusal extends Error {}
+
+/** Applies merge keys and copies aliased values, within a budget. */
+class Expander {
+  #seen = new Set<object>();
+  #budget = MOST_ALIASED_VALUES;
+
+  get isSpent(): boolean {
+    return this.#budget < 0;
+  }
+
+  document(value: unknown): unknown {
+    this.#seen = new Set();
+    return this.#expand(value, false, 0);
+  }
+
+  #expand(value: unknown, withinAlias: boolean, depth: number): unknown {
+    if (withinAlias && --this.#budget < 0) {
+      throw new Refusal(`aliases expand to over ${MOST_ALIASED_VALUES} values, which is the limit. Use fewer`);
+    }
+    if (typeof value !== 'object' || value === null) {
+      return typeof value === 'string' && value.startsWith(MERGE_KEY) ? '<<' : value;
+    }
+    if (depth > DEEPEST) throw new Refusal(`values nest over ${DEEPEST} deep, or an anchor contains itself`);
+    const aliased = withinAlias || this.#seen.has(value);
+    this.#seen.add(value);
+    if (Array.isArray(value)) return value.map((item) => this.#expand(item, aliased, depth + 1));
+
+    const entries: [string, unknown][] = [];
+    for (const [key, item] of Object.entries(value)) {
+      // `{{ .Values.x }}` is YAML for a mapping whose key is a mapping.
+      if (key === '[object Object]') throw new Refusal(TEMPLATE);
+      const expanded = this.#expand(item, aliased, depth + 1);
+      if (!key.startsWith(MERGE_KEY)) entries.push([key, expanded]);
+      // In kubectl a merge also replaces the keys above it, and the first of several sources wins.
+      else
+        for (const source of [expanded].flat().reverse()) {
+          if (!isObject(source)) throw new Refusal('"<<" can merge only mappings');
+          for (const entry of Object.entries(source)) entries.push(entry);
+        }
+    }
+    return Object.fromEntries(entries);
+  }
+}
+
+/** Parses the text again for its lines, which few documents need. Lines count from 0. */
+function locator(text: string): (path: Path) => number {
+  interface Parsed {
+    line: number;
+    value?: unknown;
+    children: Parsed[];
+  }
+  const lines = new WeakMap<object, Map<string, number>>();
+  const open: Parsed[] = [{ line: 0, children: [] }];
+  const listener: LoadOptions['listener'] = (event, state) => {
+    if (event === 'open') return void open.push({ line: state.line, children: [] });
+    const { line, children } = open.pop() ?? { line: 0, children: [] };
+    const value: unknown = state.result;
+    open.at(-1)?.children.push({ line, value, children: [] });
+    if (typeof value !== 'object' || value === null || lines.has(value)) return;
+    const keys = Array.isArray(value) ? children : children.filter((_, index) => index % 2 === 0);
+    lines.set(
+      value,
+      new Map(keys.map((child, index) => [String(Array.isArray(value) ? index : child.value), child.line])),
+    );
+  };
+  const root = load(text, { ...OPTIONS, listener });
+  return (path) => {
+    let value = root;
+    let line =
+      lines
+        .get(Object(root) as object)
+        ?.values()
+        .next().value ?? 0;
+    for (const step of path) {
+      const found = lines.get(Object(value) as object)?.get(String(step));
+      if (found === undefined) break;
+      [line, value] = [found, (value as Record<string, unknown>)[step]];
+    }
+    return line;
+  };
+}
+
+function countLines(text: string): number {
+  return text.match(/\r\n|\r|\n/g)?.length ?? 0;
+}
+
+function* split(text: string): Generator<[text: string, firstLine: number]> {
+  let start = 0;
+  let line = 1;
+  for (const match of text.matchAll(/^\s*\{\s*"/.test(text) && !text.includes('\n---') ? JSON_SEPARATOR : SEPARATOR)) {
+    const part = text.slice(start, match.index);
+    yield [part, line];
+    line += countLines(part) + countLines(match[0]);
+    start = match.index + match[0].length;
+  }
+  yield [text.slice(start), line];
+}
+
+function failure(error: unknown, text: string, firstLine: number): Document {
+  const template = text.search(/(?<!\$)\{\{/);
+  const atTemplate = firstLine + countLines(text.slice(0, Math.max(0, template)));
+  if (error instanceof Refusal)
+    return { error: error.message, line: error.message === TEMPLATE ? atTemplate : firstLine };
+  if (!(error instanceof YAMLException)) throw error;
+  const { mark } = error as { mark?: { line: number } };
+  const line = firstLine + (mark?.line ?? 0);
+  if (template >= 0 && Math.abs(line - atTemplate) <= 2) return { error: TEMPLATE, line: atTemplate };
+  return {
+    error: `not valid YAML: ${error.reason}${template < 0 ? '' : '. If this is a template, render it first'}`,
+    line,
+  };
+}
+
+/** Splits at `---` first, as kubectl does, so that one broken document hides no other. Empty ones are left out. */
+export function* parseDocuments(text: string): Generator<Document> {
+  const expander = new Expander();
+  for (const [part, firstLine] of split(text)) {
+    try {
+      const value = expander.document(load(part, OPTIONS));
+      let locate: ((path: Path) => number) | undefined;
+      if (value !== undefined && value !== null)
+        yield { value, lineOf: (path) => firstLine + (locate ??= locator(part))(path) };
+    } catch (error) {
+      yield failure(error, part, firstLine);
+      if (expander.isSpent) return;
+    }
+  }
+}
