@@ -1,0 +1,109 @@
+import type { Logger } from 'pino';
+import { isDnsSubdomain } from '../kube/names.js';
+import { NodeIndex } from '../kube/node-index.js';
+import { readNode } from '../kube/node.js';
+import { readPinnedImageSet, readPool, type MachineConfigPool, type PinnedImageSet } from '../kube/openshift.js';
+import { readRuntimeClass, type RuntimeClass } from '../kube/runtime-class.js';
+import type { ClusterView, ViewSource } from '../policy/view.js';
+import type { ApiClient } from './client.js';
+import { Reflector } from './reflector.js';
+
+/** Half of the webhook's default timeout. */
+const LIVE_READ_MS = 1000;
+/** Longer than a dead watch of classes can go unnoticed. */
+const EXPECT_CHANGE_MS = 10_000;
+/** The webhook configuration's namespaceSelector leaves these out. */
+const NO_NAMESPACES: ReadonlySet<string> = new Set();
+
+/** The cluster, kept current by list and watch. */
+export class LiveView implements ViewSource {
+  readonly #classes = new Map<string, RuntimeClass>();
+  readonly #nodes = new NodeIndex();
+  readonly #pools = new Map<string, MachineConfigPool>();
+  readonly #imageSets = new Map<string, PinnedImageSet>();
+  /** Classes that were admitted and that the watch has not delivered yet, with when to stop waiting. */
+  readonly #expected = new Map<string, number>();
+  readonly #watches;
+  #isReady = false;
+
+  constructor(
+    private readonly client: ApiClient,
+    log: Logger,
+  ) {
+    const onWrite = (name: string): void => void this.#expected.delete(name);
+    const slow = { watchSeconds: 20 };
+    this.#watches = {
+      classes: new Reflector(
+        client,
+        { kind: 'RuntimeClass', store: this.#classes, read: readRuntimeClass, watchSeconds: 5, onWrite },
+        log,
+      ),
+      nodes: new Reflector(client, { kind: 'Node', store: this.#nodes, read: readNode, ...slow }, log),
+      pools: new Reflector(
+        client,
+        { kind: 'MachineConfigPool', store: this.#pools, read: readPool, optional: true, ...slow },
+        log,
+      ),
+      imageSets: new Reflector(
+        client,
+        { kind: 'PinnedImageSet', store: this.#imageSets, read: readPinnedImageSet, optional: true, ...slow },
+        log,
+      ),
+    };
+  }
+
+  start(): this {
+    for (const watch of Object.values(this.#watches)) void watch.run();
+    return this;
+  }
+
+  waitingFor(): string[] {
+    const reasons = this.#isReady ? [] : Object.values(this.#watches).flatMap((watch) => watch.waitingFor ?? []);
+    this.#isReady = reasons.length === 0;
+    return reasons;
+  }
+
+  ages(): (readonly [string, number])[] {
+    return Object.values(this.#watches)
+      .filter((watch) => watch.isKnown)
+      .map((watch) => [watch.resource, (Date.now() - watch.confirmedAt) / 1000]);
+  }
+
+  expectChange(className: string): void {
+    const now = Date.now();
+    for (const [name, until] of this.#expected) {
+      if (until > now) break;
+      this.#expected.delete(name);
+    }
+    this.#expected.delete(className);
+    if (isDnsSubdomain(className)) this.#expected.set(className, now + EXPECT_CHANGE_MS);
+  }
+
+  viewFor(className: string | undefined): ClusterView | Promise<ClusterView> {
+    if (className === undefined) return this.#view(this.#classes);
+    const until = this.#expected.get(className);
+    const isFresh = this.#watches.classes.isCurrent && (until === undefined || until < Date.now());
+    return isFresh && this.#classes.has(className) ? this.#view(this.#classes) : this.#readLive(className);
+  }
+
+  /** The answer serves one request: stored, it could overwrite a newer event from the watch. */
+  async #readLive(className: string): Promise<ClusterView> {
+    try {
+      const object = await this.client.get('RuntimeClass', className, undefined, LIVE_READ_MS);
+      return this.#view(new Map(object ? [[className, readRuntimeClass(object)]] : []));
+    } catch (error) {
+      if (this.#classes.has(className)) return this.#view(this.#classes);
+      throw error;
+    }
+  }
+
+  #view(classes: ReadonlyMap<string, RuntimeClass>): ClusterView {
+    return {
+      classes,
+      nodes: this.#nodes,
+      pools: this.#watches.pools.isKnown ? this.#pools : undefined,
+      imageSets: this.#watches.imageSets.isKnown ? this.#imageSets : undefined,
+      ignoredNamespaces: NO_NAMESPACES,
+    };
+  }
+}
