@@ -1,0 +1,64 @@
+import type { Server } from 'node:https';
+import type { SecureContextOptions } from 'node:tls';
+import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
+import { admit, type Services } from './admit.js';
+import { BodyReader } from './body.js';
+import type { KeyPair } from './certificate.js';
+import { Refusal } from './refusal.js';
+
+/** For a handshake, and for a whole request to arrive. */
+const ARRIVAL_MS = 10_000;
+/** The API server keeps idle connections for minutes, and a request fails if we close one as it is reused. */
+const KEEP_ALIVE_MS = 3_600_000;
+
+/** `setSecureContext` resets whatever it is not given, so every use takes all of this. */
+export function tlsOptions({ cert, key }: KeyPair): SecureContextOptions {
+  return { cert, key, minVersion: 'TLSv1.2' };
+}
+
+export function admissionServer(pair: KeyPair, services: Services, isDraining: () => boolean): FastifyInstance<Server> {
+  const { metrics, log } = services;
+  const app = Fastify({
+    https: {
+      ...tlsOptions(pair),
+      handshakeTimeout: ARRIVAL_MS,
+      headersTimeout: ARRIVAL_MS,
+      connectionsCheckingInterval: 1000,
+      keepAlive: true,
+      keepAliveInitialDelay: 60_000,
+    },
+    requestTimeout: ARRIVAL_MS,
+    keepAliveTimeout: KEEP_ALIVE_MS,
+    return503OnClosing: false,
+  });
+
+  const bodies = new BodyReader();
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser('*', (request, payload, done) => {
+    bodies.read(payload, Number(request.headers['content-length']), done);
+  });
+
+  for (const webhook of ['mutate', 'validate'] as const) {
+    app.post(`/${webhook}`, (request, reply) => {
+      // Each answer then sends the API server to another replica for its next request.
+      if (isDraining()) reply.header('connection', 'close');
+      reply.header('content-type', 'application/json; charset=utf-8');
+      return admit(webhook, request.body, services);
+    });
+  }
+
+  app.setErrorHandler((error: FastifyError, request, reply) => {
+    const code = error.statusCode ?? 500;
+    metrics.failed(code);
+    // The API server hides this body from its user, so the log must have the reason too.
+    if (error instanceof Refusal || code < 500)
+      log.warn({ code, route: request.routeOptions.url }, '%s', error.message);
+    else log.error({ err: error, route: request.routeOptions.url }, 'a request failed');
+    // Closing on a sender in mid-body would reset the connection before it reads why.
+    if (!isDraining()) reply.removeHeader('connection');
+    return reply
+      .code(code)
+      .send({ statusCode: code, message: code === 500 ? 'runtimefit failed; its log has the cause' : error.message });
+  });
+  return app;
+}

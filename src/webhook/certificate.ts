@@ -1,0 +1,66 @@
+import { X509Certificate, createPrivateKey } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import { InputError, causeOf } from '../text/errors.js';
+
+const POLL_MS = 1000;
+
+export interface KeyPair {
+  readonly cert: string;
+  readonly key: string;
+  readonly expires: Date;
+}
+
+export interface KeyPairFiles {
+  readonly certFile: string;
+  readonly keyFile: string;
+}
+
+async function readPem<T>(file: string, what: string, parse: (pem: string) => T): Promise<[string, T]> {
+  const pem = await readFile(file, 'utf8').catch((error: unknown) => {
+    throw new InputError(`${file}: ${causeOf(error)}`);
+  });
+  try {
+    return [pem, parse(pem)];
+  } catch {
+    throw new InputError(`${file}: it is not ${what} in PEM form`);
+  }
+}
+
+/** Node.js would serve an empty or mismatched pair, and fail every handshake. */
+export async function readKeyPair({ certFile, keyFile }: KeyPairFiles): Promise<KeyPair> {
+  const [cert, certificate] = await readPem(certFile, 'a certificate', (pem) => new X509Certificate(pem));
+  const [key, privateKey] = await readPem(keyFile, 'an unencrypted private key', createPrivateKey);
+  if (!certificate.checkPrivateKey(privateKey)) throw new InputError(`${keyFile}: the key does not match ${certFile}`);
+  const expires = new Date(certificate.validTo);
+  if (expires.getTime() < Date.now())
+    throw new InputError(`${certFile}: the certificate expired on ${expires.toISOString()}`);
+  return { cert, key, expires };
+}
+
+/** Polls, because the kubelet swaps a Secret by flipping a symlink above the files, which a file watch misses. */
+export async function followKeyPair(
+  files: KeyPairFiles,
+  first: KeyPair,
+  serve: (pair: KeyPair) => void,
+  log: Logger,
+): Promise<never> {
+  let current = first;
+  let reported: string | undefined;
+  for (;;) {
+    await sleep(POLL_MS);
+    try {
+      const next = await readKeyPair(files);
+      if (next.cert !== current.cert || next.key !== current.key) {
+        serve(next);
+        current = next;
+        log.info({ expires: next.expires }, 'serving a new certificate');
+      }
+      reported = undefined;
+    } catch (error) {
+      if (causeOf(error) !== reported) log.error({ cause: causeOf(error) }, 'keeping the old certificate');
+      reported = causeOf(error);
+    }
+  }
+}

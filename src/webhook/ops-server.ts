@@ -1,0 +1,17 @@
+import Fastify, { type FastifyInstance } from 'fastify';
+import type { Metrics } from './metrics.js';
+
+/** Probes and metrics, over plain HTTP. `notReady` gives the reasons, or none. */
+export function opsServer(metrics: Metrics, notReady: () => string[]): FastifyInstance {
+  const app = Fastify({ requestTimeout: 10_000, forceCloseConnections: true });
+  app.get('/healthz', () => 'ok\n');
+  app.get('/readyz', (_request, reply) => {
+    const reasons = notReady();
+    return reasons.length === 0 ? 'ok\n' : reply.code(503).send(`${reasons.join('\n')}\n`);
+  });
+  app.get('/metrics', (_request, reply) => {
+    reply.type(metrics.registry.contentType);
+    return metrics.registry.metrics();
+  });
+  return app;
+}
