@@ -57,10 +57,7 @@ export function describeVariants(variants: readonly Variant[]): string[] {
   return [...new Set(variants.map(describeVariant))];
 }
 
-/** The layers that a Linux node of this architecture pulls. */
-export function layersFor(variants: readonly Variant[], architecture: string | undefined): readonly Layer[] {
-  const pulled = variants.find(
-    (variant) => variant.os === 'linux' && variant.architecture === (architecture ?? 'amd64'),
-  );
-  return (pulled ?? variants[0])?.layers ?? [];
+/** What a Linux node of this architecture pulls; of an image that has no such variant, its first. */
+export function pulledVariant(variants: readonly Variant[], architecture = 'amd64'): Variant | undefined {
+  return variants.find((variant) => variant.os === 'linux' && variant.architecture === architecture) ?? variants[0];
 }

@@ -1,5 +1,5 @@
 import { fitsDisk, totalSize } from '../images/pinned.js';
-import { layersFor, type Variant } from '../images/platform.js';
+import { pulledVariant, type Variant } from '../images/platform.js';
 import { ARCH_LABEL } from '../kube/names.js';
 import type { Node } from '../kube/node.js';
 import { holdsNode, type MachineConfigPool } from '../kube/openshift.js';
@@ -28,7 +28,8 @@ export function diskUse(
     if (storage === undefined || node.os === 'windows' || !holdsNode(pool, node.labels)) continue;
     const architecture = node.labels.get(ARCH_LABEL);
     const compressed =
-      sizes.get(architecture) ?? totalSize(images.flatMap((variants) => layersFor(variants, architecture)));
+      sizes.get(architecture) ??
+      totalSize(images.flatMap((variants) => pulledVariant(variants, architecture)?.layers ?? []));
     sizes.set(architecture, compressed);
     uses.push({ node, compressed, room: Math.max(0, storage - reserve), fits: fitsDisk(compressed, storage, reserve) });
   }
