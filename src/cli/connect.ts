@@ -9,3 +9,13 @@ export async function connect(options: ClusterOptions): Promise<ApiClient> {
   ]);
   return new ApiClient(await loadCredentials(options));
 }
+
+export interface NamespaceFlags {
+  readonly namespace?: string;
+  readonly allNamespaces?: true;
+}
+
+/** As kubectl picks it. Undefined means all. */
+export function namespaceFor({ namespace, allNamespaces }: NamespaceFlags, client: ApiClient): string | undefined {
+  return allNamespaces ? undefined : (namespace ?? client.namespace);
+}

@@ -5,8 +5,9 @@ import { text } from 'node:stream/consumers';
 import { asList, asName, asObject, asText, type JsonObject } from '../kube/json.js';
 import { isDnsSubdomain } from '../kube/names.js';
 import type { Kind } from '../kube/object.js';
-import { InputError, causeOf } from '../text/errors.js';
+import { causeOf } from '../text/errors.js';
 import { clip } from '../text/quote.js';
+import { ApiError, hasStatus } from './api-error.js';
 import type { Credentials } from './kubeconfig.js';
 import { apiVersionsOf, collectionPath } from './resources.js';
 
@@ -14,20 +15,6 @@ const PAGE_SIZE = 100;
 const PAGE_TIMEOUT_MS = 20_000;
 /** How long past its own timeout a watch may stay open before it is taken for dead. */
 const WATCH_GRACE_MS = 2000;
-
-/** `status` is undefined where the API server did not answer. */
-export class ApiError extends InputError {
-  constructor(
-    message: string,
-    readonly status?: number,
-  ) {
-    super(message);
-  }
-}
-
-export function hasStatus(error: unknown, ...statuses: number[]): error is ApiError {
-  return error instanceof ApiError && statuses.includes(error.status ?? 0);
-}
 
 export interface Page {
   readonly apiVersion: string;
@@ -79,11 +66,11 @@ export class ApiClient {
   }
 
   /** Throws a 404 where no version of the kind is served. */
-  async *list(kind: Kind, namespace?: string, pageSize: number = PAGE_SIZE): AsyncGenerator<Page> {
+  async *list(kind: Kind, namespace?: string): AsyncGenerator<Page> {
     const versions = apiVersionsOf(kind);
     let next: string | undefined;
     for (let apiVersion = versions.shift(); apiVersion !== undefined;) {
-      const query = new URLSearchParams({ limit: String(pageSize), ...(next && { continue: next }) });
+      const query = new URLSearchParams({ limit: String(PAGE_SIZE), ...(next && { continue: next }) });
       let page: JsonObject;
       try {
         page = await this.#json(`${collectionPath(kind, apiVersion, namespace)}?${query.toString()}`, PAGE_TIMEOUT_MS);

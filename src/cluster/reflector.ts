@@ -3,7 +3,8 @@ import type { Logger } from 'pino';
 import { asObject, asText, type JsonObject } from '../kube/json.js';
 import { nameOf, type Kind } from '../kube/object.js';
 import { causeOf } from '../text/errors.js';
-import { hasStatus, type ApiClient } from './client.js';
+import { hasStatus } from './api-error.js';
+import type { ApiClient } from './client.js';
 import { resourceOf } from './resources.js';
 
 const FIRST_RETRY_MS = 250;

@@ -64,7 +64,10 @@ export class BodyReader {
   readonly #waiting: (() => void)[] = [];
 
   read(payload: Readable, declaredLength: number, done: Done): void {
-    if (declaredLength > LARGEST_BODY) return done(tooLarge());
+    if (declaredLength > LARGEST_BODY) {
+      done(tooLarge());
+      return;
+    }
     let chunks: Buffer[] | undefined = [];
     let size = 0;
     const refuse = (refusal: Refusal): void => {

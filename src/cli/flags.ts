@@ -1,0 +1,46 @@
+// Flags that several commands share.
+import { InvalidArgumentError, Option, type Command } from 'commander';
+
+export function repeated(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export function port(text: string): number {
+  if (!/^\d{1,5}$/.test(text) || Number(text) > 65535) throw new InvalidArgumentError('Give a port, from 0 to 65535.');
+  return Number(text);
+}
+
+export function seconds(text: string): number {
+  if (!/^\d{1,5}(?:\.\d+)?s?$/.test(text)) throw new InvalidArgumentError('Give a number of seconds.');
+  return parseFloat(text);
+}
+
+export function output(...more: string[]): Option {
+  return new Option('-o, --output <format>', 'the output format').choices(['text', 'json', ...more]).default('text');
+}
+
+export function state(): Option {
+  return new Option('--state <path>', 'read the cluster from these manifests (repeatable)').argParser(repeated);
+}
+
+export function withCluster(command: Command): Command {
+  return command
+    .optionsGroup('Cluster:')
+    .option('--kubeconfig <file>', 'default: KUBECONFIG, ~/.kube/config, then the service account')
+    .option('--context <name>', "the kubeconfig's context");
+}
+
+export function withNamespaces(command: Command): Command {
+  return command
+    .option('-n, --namespace <name>', "read workloads from this namespace (default: the context's)")
+    .option('-A, --all-namespaces', 'read workloads from every namespace');
+}
+
+export function withRegistry(command: Command): Command {
+  return command
+    .optionsGroup('Registries:')
+    .option('--authfile <file>', "logins (default: REGISTRY_AUTH_FILE, then Docker's config.json)")
+    .option('--ca-file <file>', 'also trust this certificate authority')
+    .option('--plain-http', 'speak HTTP rather than HTTPS')
+    .option('--timeout <seconds>', 'for each request', seconds, 30);
+}

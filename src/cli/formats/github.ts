@@ -1,0 +1,27 @@
+// Workflow commands, which GitHub Actions shows on the lines of a pull request.
+import type { Remark } from '../../manifests/read.js';
+import { printable } from '../../text/quote.js';
+import { describeFinding, describeIdentity, type Report } from '../report.js';
+
+function escape(text: string, special: RegExp): string {
+  return printable(text).replace(special, encodeURIComponent);
+}
+
+function command(level: string, title: string, { file, line, message }: Remark): string {
+  const properties = Object.entries({ file, line, title }).flatMap(([key, value]) =>
+    value === undefined ? [] : `${key}=${escape(String(value), /[%:,]/g)}`,
+  );
+  return `::${level} ${properties.join()}::${escape(message, /%/g)}`;
+}
+
+export function asGithub({ findings, errors }: Report): string[] {
+  return [
+    ...errors.map((error) => command('error', 'runtimefit', error)),
+    ...findings.map((finding) =>
+      command(finding.action === 'deny' ? 'error' : 'warning', `runtimefit/${finding.rule}`, {
+        ...finding,
+        message: `${describeIdentity(finding)}: ${describeFinding(finding)}`,
+      }),
+    ),
+  ];
+}
