@@ -1,0 +1,24 @@
+# Any image with Node.js and npm on its PATH will do as a base.
+ARG BASE=node:24-slim
+
+FROM ${BASE} AS build
+WORKDIR /app
+COPY package.json package-lock.json ./
+RUN npm ci --ignore-scripts --no-audit --no-fund
+COPY tsconfig.json ./
+COPY scripts/mark-executable.js scripts/
+COPY src src
+RUN npm run build
+RUN npm prune --omit=dev --ignore-scripts --no-audit --no-fund
+
+FROM ${BASE}
+WORKDIR /app
+COPY LICENSE package.json ./
+COPY --from=build /app/node_modules node_modules
+COPY --from=build /app/dist dist
+ENV NODE_ENV=production
+# A number, so that the kubelet can check runAsNonRoot. Nothing is written, so any other user works too.
+USER 65532:65532
+EXPOSE 10250 8080
+ENTRYPOINT ["node", "/app/dist/cli/main.js"]
+CMD ["--help"]

@@ -1,0 +1,43 @@
+{{- if .Values.alerts.enabled -}}
+{{- $ours := printf "job=%q, namespace=%q" (include "runtimefit.fullname" .) .Release.Namespace -}}
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  {{- include "runtimefit.metadata" . | nindent 2 }}
+    {{- with .Values.alerts.labels }}
+    {{- toYaml . | nindent 4 }}
+    {{- end }}
+spec:
+  groups:
+    - name: runtimefit
+      rules:
+        - alert: RuntimefitDown
+          expr: absent(runtimefit_view_age_seconds{ {{- $ours }}, resource="nodes"})
+          for: 5m
+          labels: { severity: critical }
+          annotations:
+            summary: No runtimefit pod has a view of the cluster. Read the pods' events and logs.
+        - alert: RuntimefitSkipped
+          expr: sum(increase(apiserver_admission_webhook_fail_open_count{name=~".+[.]runtimefit[.]dev"}[10m])) > 0
+          for: 15m
+          labels: { severity: warning }
+          annotations:
+            summary: The API server admits writes without runtimefit's answer. Its log has the cause.
+        - alert: RuntimefitErrors
+          expr: sum(increase(runtimefit_errors_total{ {{- $ours }}, code=~"5.."}[10m])) > 0
+          labels: { severity: warning }
+          annotations:
+            summary: runtimefit failed to judge a request, so the failure policy decided. Its log has the cause.
+        - alert: RuntimefitViewStale
+          expr: max by (resource) (runtimefit_view_age_seconds{ {{- $ours -}} }) > 300
+          for: 5m
+          labels: { severity: warning }
+          annotations:
+            summary: runtimefit judges by an old view of the cluster. Check its RBAC and its route to the API server.
+        - alert: RuntimefitCertificateExpiring
+          expr: min(runtimefit_certificate_expiry_timestamp_seconds{ {{- $ours -}} }) - time() < 14 * 86400
+          for: 1h
+          labels: { severity: warning }
+          annotations:
+            summary: runtimefit's certificate expires within 14 days. Renew it.
+{{- end }}

@@ -1,0 +1,125 @@
+image:
+  # No image is published. Build the Dockerfile, push it, and name it here.
+  repository: runtimefit
+  # Empty means the chart's appVersion.
+  tag: ''
+  # Takes the place of the tag.
+  digest: ''
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# The configuration file: mode, rules, handlers, windows, pods, pinnedImages. A change rolls the pods.
+config: {}
+# info logs each denial and warning; warn and error log only trouble.
+logLevel: info
+
+webhook:
+  # Of both webhook configurations, which the API server calls in name order. It should sort after any that sets
+  # runtimeClassName, and before any that acts on the OS selector. Empty means "runtimefit", or "runtimefit-<release>".
+  name: ''
+  annotations: {}
+  timeoutSeconds: 2
+  # Ignore or Fail, for each entry. Workloads only get warnings, so theirs is always Ignore.
+  failurePolicy:
+    pods: Ignore
+    podsAppliedAgain: Ignore
+    runtimeClasses: Ignore
+    pinnedImageSets: Ignore
+    machineConfigPools: Ignore
+
+# The release's namespace, kube-system and any namespace labelled runtimefit.dev/ignore=true are always left out.
+namespaces:
+  # true: only namespaces labelled runtimefit.dev/enabled=true are in.
+  optIn: false
+  # More to leave out, by name.
+  exclude: []
+
+certificate:
+  # generated, certManager, openshift or existing. Argo CD needs one of the last three.
+  mode: generated
+  generated:
+    days: 3650
+  certManager:
+    # Such as {name: internal-ca, kind: ClusterIssuer}. Empty makes a private CA for this release.
+    issuerRef: {}
+  existing:
+    # A kubernetes.io/tls Secret in the release's namespace, for <service>.<namespace>.svc.
+    secretName: ''
+    # Its CA, in PEM. Empty reads ca.crt from the Secret, or leaves it to an injector named in webhook.annotations.
+    caBundle: ''
+
+service:
+  port: 443
+  annotations: {}
+
+# "::" on an IPv6 cluster.
+listenAddress: 0.0.0.0
+ports:
+  # A private GKE control plane reaches pods on 443 and 10250 only.
+  webhook: 10250
+  ops: 8080
+# For clusters whose control plane cannot reach pod addresses. The kubelet has the host's 10250.
+hostNetwork: false
+hostPorts:
+  webhook: 10270
+  ops: 10271
+
+replicaCount: 2
+autoscaling:
+  enabled: false
+  minReplicas: 2
+  maxReplicas: 6
+  targetCPUUtilizationPercentage: 80
+podDisruptionBudget:
+  enabled: true
+  maxUnavailable: 1
+# How long a pod keeps answering after SIGTERM, while the Service forgets it.
+drainSeconds: 5
+
+resources:
+  requests:
+    cpu: 100m
+    memory: 192Mi
+  limits:
+    memory: 320Mi
+# Sized for the limit above and 5,000 nodes.
+nodeOptions: --max-old-space-size=160 --max-semi-space-size=4
+
+# Empty makes a class for this release. GKE admits system-cluster-critical outside kube-system only with a quota.
+priorityClassName: ''
+# Added to kubernetes.io/os: linux.
+nodeSelector: {}
+tolerations: []
+affinity: {}
+# Empty spreads over nodes and zones where it can.
+topologySpreadConstraints: []
+podAnnotations: {}
+podLabels: {}
+# No user is named, so that OpenShift can assign one.
+podSecurityContext:
+  runAsNonRoot: true
+  seccompProfile:
+    type: RuntimeDefault
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
+
+networkPolicy:
+  enabled: false
+  # Peers, as in a NetworkPolicy. Empty admits any, since the API server's address differs by cluster.
+  webhookFrom: []
+  opsFrom: []
+  # The API server's ports: all that the pods may connect to.
+  apiServerPorts: [443, 6443]
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+alerts:
+  # A PrometheusRule. It reads the series that serviceMonitor collects.
+  enabled: false
+  labels: {}
+
+fullnameOverride: ''

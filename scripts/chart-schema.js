@@ -1,0 +1,92 @@
+// Writes the chart's values.schema.json. Run it after changing a value, a rule's id or the configuration's schema.
+import { writeFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { configSchema } from '#dist/config/schema.js';
+
+const closed = (properties) => ({ type: 'object', additionalProperties: false, properties });
+const integer = (minimum, maximum) => ({ type: 'integer', minimum, maximum });
+const listOf = (items) => ({ type: 'array', items });
+const text = { type: 'string' };
+const flag = { type: 'boolean' };
+const object = { type: 'object' };
+const strings = { type: 'object', additionalProperties: text };
+const port = integer(1, 65535);
+// The container has no privilege to bind a lower one.
+const highPort = integer(1024, 65535);
+const policy = { enum: ['Ignore', 'Fail'] };
+
+export const valuesSchema = {
+  $schema: 'http://json-schema.org/draft-07/schema#',
+  ...closed({
+    // Helm sets these where the chart is a dependency.
+    global: object,
+    enabled: flag,
+    image: closed({
+      repository: { ...text, minLength: 1 },
+      tag: { type: ['string', 'integer'] },
+      digest: { ...text, pattern: '^(sha256:[a-f0-9]{64})?$' },
+      pullPolicy: { enum: ['Always', 'IfNotPresent', 'Never'] },
+    }),
+    imagePullSecrets: listOf(closed({ name: text })),
+    config: configSchema,
+    logLevel: { enum: ['info', 'warn', 'error'] },
+    webhook: closed({
+      name: text,
+      annotations: strings,
+      timeoutSeconds: integer(1, 30),
+      failurePolicy: closed({
+        pods: policy,
+        podsAppliedAgain: policy,
+        runtimeClasses: policy,
+        pinnedImageSets: policy,
+        machineConfigPools: policy,
+      }),
+    }),
+    namespaces: closed({ optIn: flag, exclude: listOf(text) }),
+    certificate: closed({
+      mode: { enum: ['generated', 'certManager', 'openshift', 'existing'] },
+      generated: closed({ days: integer(1, 36500) }),
+      certManager: closed({ issuerRef: closed({ name: text, kind: text, group: text }) }),
+      existing: closed({ secretName: text, caBundle: text }),
+    }),
+    service: closed({ port, annotations: strings }),
+    listenAddress: { ...text, minLength: 1 },
+    ports: closed({ webhook: highPort, ops: highPort }),
+    hostNetwork: flag,
+    hostPorts: closed({ webhook: { ...highPort, not: { const: 10250 } }, ops: highPort }),
+    replicaCount: integer(0),
+    autoscaling: closed({
+      enabled: flag,
+      minReplicas: integer(1),
+      maxReplicas: integer(1),
+      targetCPUUtilizationPercentage: integer(1),
+    }),
+    podDisruptionBudget: closed({ enabled: flag, maxUnavailable: { type: ['integer', 'string'] } }),
+    drainSeconds: integer(0, 3600),
+    resources: object,
+    nodeOptions: text,
+    priorityClassName: text,
+    nodeSelector: strings,
+    tolerations: listOf(object),
+    affinity: object,
+    topologySpreadConstraints: listOf(object),
+    podAnnotations: strings,
+    podLabels: strings,
+    podSecurityContext: object,
+    securityContext: object,
+    networkPolicy: closed({
+      enabled: flag,
+      webhookFrom: listOf(object),
+      opsFrom: listOf(object),
+      apiServerPorts: { ...listOf(port), minItems: 1 },
+    }),
+    serviceMonitor: closed({ enabled: flag, interval: text, labels: strings }),
+    alerts: closed({ enabled: flag, labels: strings }),
+    fullnameOverride: text,
+  }),
+};
+
+if (process.argv[1] === fileURLToPath(import.meta.url)) {
+  const file = new URL('../charts/runtimefit/values.schema.json', import.meta.url);
+  writeFileSync(file, `${JSON.stringify(valuesSchema, undefined, 2)}\n`);
+}
