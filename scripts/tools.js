@@ -1,0 +1,72 @@
+// The programs that tests, the demo and the benchmark run: from KUBEBUILDER_ASSETS, PATH, or else installed in .cache.
+import { spawnSync } from 'node:child_process';
+import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const CACHE = fileURLToPath(new URL('../.cache', import.meta.url));
+
+/** TEST_KUBERNETES=oldest picks the oldest that the chart supports, whatever PATH has. */
+const VERSIONS = {
+  newest: { kubernetes: '1.34.3', helm: '4.2.0' },
+  oldest: { kubernetes: '1.29.4', helm: '3.19.0' },
+};
+
+export const CONTROL_PLANE = ['etcd', 'kube-apiserver', 'kube-scheduler', 'kube-controller-manager', 'kubectl', 'helm'];
+const FROM_CONDA = [...CONTROL_PLANE, 'crane', 'promtool'];
+
+export function isOnPath(program, path = process.env.PATH) {
+  return path.split(delimiter).some((folder) => existsSync(join(folder, program)));
+}
+
+function succeeds(program, args, cwd) {
+  return spawnSync(program, args, { cwd, stdio: ['ignore', 2, 2] }).status === 0;
+}
+
+function fromConda({ kubernetes, helm }) {
+  const prefix = join(CACHE, `kubernetes-${kubernetes}`);
+  const installer = ['micromamba', 'mamba', 'conda'].find((program) => isOnPath(program));
+  if (installer && !FROM_CONDA.every((program) => isOnPath(program, join(prefix, 'bin')))) {
+    console.error(`Installing Kubernetes ${kubernetes} and Helm ${helm} from conda-forge into .cache`);
+    const pinned = [`kubernetes-server=${kubernetes}`, `kubernetes-client=${kubernetes}`, `kubernetes-helm=${helm}`];
+    rmSync(prefix, { recursive: true, force: true });
+    const flags = ['--quiet', '--yes', '--prefix', prefix, '--override-channels', '--channel', 'conda-forge'];
+    succeeds(installer, ['create', ...flags, ...pinned, 'etcd', 'crane', 'prometheus']);
+  }
+  return join(prefix, 'bin');
+}
+
+/** Unpacked rather than installed, which needs no root and starts no service. */
+function fromDebian(name) {
+  const prefix = join(CACHE, name);
+  const bin = join(prefix, 'usr', 'bin');
+  if (!isOnPath(name, bin) && isOnPath('apt-get')) {
+    mkdirSync(prefix, { recursive: true });
+    succeeds('apt-get', ['-qq', '-o', 'APT::Sandbox::User=root', 'download', name], prefix);
+    const archive = readdirSync(prefix).find((file) => file.endsWith('.deb'));
+    if (archive) succeeds('dpkg-deb', ['--extract', archive, '.'], prefix);
+  }
+  return bin;
+}
+
+/** Returns a PATH that has them, and those that could not be had. */
+export function provideTools(wanted = [...FROM_CONDA, 'docker-registry']) {
+  const chosen = process.env.TEST_KUBERNETES;
+  if (chosen && !Object.hasOwn(VERSIONS, chosen)) throw new Error('TEST_KUBERNETES must be oldest or newest');
+  const given = [process.env.KUBEBUILDER_ASSETS, process.env.PATH].filter(Boolean);
+  const folders = chosen ? [fromConda(VERSIONS[chosen]), ...given] : given;
+  const lacking = () => wanted.filter((program) => !isOnPath(program, folders.join(delimiter)));
+  // After KUBEBUILDER_ASSETS but before PATH, so that a stray kubectl or Helm is not paired with this control plane.
+  if (lacking().some((program) => FROM_CONDA.includes(program))) folders.splice(-1, 0, fromConda(VERSIONS.newest));
+  if (lacking().includes('docker-registry')) folders.push(fromDebian('docker-registry'));
+  return { path: folders.join(delimiter), missing: lacking() };
+}
+
+/** For the demo and the benchmark, which cannot do without. */
+export function requireTools(wanted) {
+  const { path, missing } = provideTools(wanted);
+  process.env.PATH = path;
+  if (missing.length === 0) return;
+  console.error(`Not found: ${missing.join(', ')}. Install micromamba, or put them on PATH.`);
+  process.exit(2);
+}

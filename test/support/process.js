@@ -1,0 +1,121 @@
+// Programs, ports and folders, all on this machine and all gone when the process ends.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+
+export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+export const MAIN = join(ROOT, 'dist/cli/main.js');
+
+const children = new Set();
+const folders = [];
+process.on('exit', () => {
+  for (const child of children) child.kill('SIGKILL');
+  for (const folder of folders) rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+});
+
+/** `files` maps relative paths to their content; anything but text or bytes is written as JSON. */
+export function tempFolder(files = {}) {
+  const folder = mkdtempSync(join(tmpdir(), 'runtimefit-'));
+  folders.push(folder);
+  for (const [name, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(
+      join(folder, name),
+      typeof content === 'string' || Buffer.isBuffer(content) ? content : JSON.stringify(content),
+    );
+  }
+  return folder;
+}
+
+const HOME = tempFolder();
+
+/** Nothing that a test runs may find the user's cluster or logins, or inherit tap's loaders. */
+function environment(extra) {
+  const foreign = /^(?:KUBE|HELM_|DOCKER_|REGISTRY_|XDG_|NODE_OPTIONS|_?TAP|FORCE_COLOR)/;
+  const inherited = Object.entries(process.env).filter(([name]) => !foreign.test(name));
+  return { ...Object.fromEntries(inherited), HOME, ...extra };
+}
+
+export function start(program, args, { env, input, cwd = ROOT } = {}) {
+  // tap adds its loaders to a child through NODE_OPTIONS, and `env` takes them off again.
+  const options = `NODE_OPTIONS=${env?.NODE_OPTIONS ?? ''}`;
+  const child = spawn('env', [options, program, ...args.map(String)], { cwd, env: environment(env) });
+  children.add(child);
+  const running = { pid: child.pid, stdout: '', stderr: '', code: undefined };
+  for (const name of ['stdout', 'stderr'])
+    child[name].setEncoding('utf8').on('data', (text) => (running[name] += text));
+  child.stdin.on('error', () => {}).end(input);
+  running.ended = once(child, 'close').then(([code, signal]) => {
+    children.delete(child);
+    running.code = code ?? signal;
+    return running;
+  });
+  running.stop = (signal = 'SIGKILL') => {
+    child.kill(signal);
+    return running.ended;
+  };
+  return running;
+}
+
+export function run(program, args, options) {
+  return start(program, args, options).ended;
+}
+
+/** Returns standard output, and throws unless the program succeeds. */
+export async function must(program, args, options) {
+  const { code, stdout, stderr } = await run(program, args, options);
+  if (code !== 0) throw new Error(`${program} ${args.join(' ')} ended with ${code}:\n${stdout}${stderr}`);
+  return stdout;
+}
+
+export function runtimefit(args, options) {
+  return run(process.execPath, [MAIN, ...args], options);
+}
+
+export async function listen(server, port = 0, host = '127.0.0.1') {
+  await once(server.listen(port, host), 'listening');
+  return server.address().port;
+}
+
+const taken = new Set();
+
+/** From below the range that the kernel hands to outgoing connections, so that none takes it meanwhile. */
+export async function freePort() {
+  for (;;) {
+    const port = 15000 + Math.floor(Math.random() * 15000);
+    if (taken.has(port)) continue;
+    taken.add(port);
+    const server = createServer();
+    if (await listen(server, port).catch(() => false)) return once(server.close(), 'close').then(() => port);
+  }
+}
+
+/** Polls for a truthy value. The deadline only ends a wait that would never end; it measures nothing. */
+export async function until(what, probe, seconds = 120) {
+  const deadline = Date.now() + seconds * 1000;
+  for (let cause; ; await sleep(50)) {
+    try {
+      const value = await probe();
+      if (value) return value;
+    } catch (error) {
+      cause = error;
+    }
+    if (Date.now() > deadline) throw new Error(`gave up waiting for ${what}`, { cause });
+  }
+}
+
+/** Runs `task` for each index below `count`, a few at a time. */
+export async function inParallel(count, width, task) {
+  const results = [];
+  let next = 0;
+  const worker = async () => {
+    for (let index = next++; index < count; index = next++) results[index] = await task(index);
+  };
+  await Promise.all(Array.from({ length: width }, worker));
+  return results;
+}
