@@ -1,0 +1,124 @@
+// What a real registry will not do on request, from servers that stand in for one.
+import { createServer } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
+import t from 'tap';
+import { MOST_AT_ONCE, RegistryClient } from '#dist/registry/client.js';
+import { Logins } from '#dist/registry/logins.js';
+import { DIGEST } from '../support/objects.js';
+import { listen } from '../support/process.js';
+import { LINUX, digestOf } from '../support/registry.js';
+
+const indexOf = (...manifests) => JSON.stringify({ schemaVersion: 2, manifests });
+const INDEX = indexOf({ digest: DIGEST, platform: LINUX });
+
+async function standIn(t, handler) {
+  const server = createServer(handler);
+  t.teardown(() => server.close().closeAllConnections());
+  return `127.0.0.1:${await listen(server)}`;
+}
+
+function clientOf(t, host, timeoutMs = 20_000) {
+  const client = new RegistryClient({
+    plainHttp: true,
+    timeoutMs,
+    logins: { auths: { [host]: { auth: 'c2VjcmV0' } } },
+  });
+  t.teardown(() => client.close());
+  return (reference) => client.lookUp({ host, repository: 'app', tag: '1', ...reference });
+}
+
+await t.test('an answer that says nothing of the image is an error naming the registry', async (t) => {
+  const reply = (status, body, headers) => (_, response) => response.writeHead(status, headers).end(body);
+  for (const [handler, cause, reference] of [
+    [reply(500, '{"errors":[{"code":"UNKNOWN","message":"disk full"}]}'), 'answered 500: disk full'],
+    [reply(404, '<h1>Not Found</h1>'), 'answered 404'],
+    [reply(403, '{"errors":[{"code":"NAME_UNKNOWN"}]}'), 'answered 403'],
+    [reply(200, '<html>Sign in</html>'), 'did not answer as a registry does'],
+    [reply(200, '{"schemaVersion":1}'), 'neither an index nor a schema 2 manifest'],
+    [reply(200, INDEX), 'does not match the digest', { digest: DIGEST }],
+    [reply(200, INDEX, { 'docker-content-digest': DIGEST }), 'does not match the digest'],
+    [reply(200, indexOf({ digest: 'x\nkind: Secret', platform: LINUX })), 'not by a sha256 digest'],
+    [reply(200, indexOf({ digest: '../../../other' })), 'not by a sha256 digest'],
+    [reply(200, INDEX.padEnd(4 * 2 ** 20 + 1)), 'over 4 MiB'],
+    [reply(429, '', { 'retry-after': '3600' }), 'asks for a wait of 3600 s'],
+    [reply(429, '', { 'retry-after': '0' }), 'answered 429'],
+    [reply(307, '', { location: '/again' }), 'redirects over 5 times'],
+    [reply(307, '', { location: 'data:,x' }), 'not HTTPS'],
+    [reply(401, '', { 'www-authenticate': 'Bearer realm="nonsense"' }), 'a token service that is not HTTPS'],
+    [(request) => request.socket.destroy(), 'cannot reach'],
+  ]) {
+    const host = await standIn(t, handler);
+    const { message } = await clientOf(t, host)(reference).catch((error) => error);
+    t.match(message, cause);
+    t.match(message, host);
+  }
+});
+
+await t.test('a silent registry is given up on once, not for each image', async (t) => {
+  let requests = 0;
+  const lookUp = clientOf(t, await standIn(t, () => requests++), 300);
+  for (const tag of ['1', '2']) await t.rejects(lookUp({ tag }), /no answer in 0.3 s/);
+  t.ok(requests <= 1);
+});
+
+await t.test('429 is waited out', async (t) => {
+  let isOpen = false;
+  let refused = 0;
+  const host = await standIn(t, (_, response) => {
+    if (isOpen) return response.end(INDEX);
+    refused++;
+    setTimeout(() => (isOpen = true), 1500);
+    response.writeHead(429, { 'retry-after': '2' }).end();
+  });
+  t.equal((await clientOf(t, host)()).digest, digestOf(INDEX));
+  t.equal(refused, 1);
+});
+
+await t.test('another host gets no credentials, even if it asks', async (t) => {
+  const seen = [];
+  const storage = await standIn(t, ({ url, headers }, response) => {
+    seen.push(headers.authorization);
+    if (url === '/1') response.end(INDEX);
+    else response.writeHead(401, { 'www-authenticate': `Bearer realm="http://${storage}/token"` }).end();
+  });
+  const host = await standIn(t, ({ url, headers }, response) => {
+    if (headers.authorization !== 'Basic c2VjcmV0') response.writeHead(401, { 'www-authenticate': 'Basic' }).end();
+    else response.writeHead(307, { location: `http://${storage}/${url.at(-1)}` }).end();
+  });
+  const lookUp = clientOf(t, host);
+  t.equal((await lookUp({ tag: '1' })).digest, digestOf(INDEX));
+  await t.rejects(lookUp({ tag: '2' }), /answered 401/);
+  t.strictSame(seen, [undefined, undefined]);
+});
+
+await t.test('requests at once are bounded', async (t) => {
+  let [open, most] = [0, 0];
+  const host = await standIn(t, async (_, response) => {
+    most = Math.max(most, ++open);
+    await sleep(30);
+    open--;
+    response.end(INDEX);
+  });
+  const lookUp = clientOf(t, host);
+  await Promise.all(Array.from({ length: 100 }, (_, tag) => lookUp({ tag: String(tag) })));
+  t.ok(most > 1 && most <= MOST_AT_ONCE, `${most} at once`);
+});
+
+await t.test('the login for a name', async (t) => {
+  const logins = new Logins({
+    auths: {
+      'https://index.docker.io/v1/': { auth: 'hub' },
+      'example.com': { username: 'a', password: 'b' },
+      'example.com/team': { auth: 'team' },
+    },
+  });
+  for (const [host, repository, basic] of [
+    ['docker.io', 'library/nginx', 'hub'],
+    ['example.com', 'team/app', 'team'],
+    ['example.com', 'teams/app', btoa('a:b')],
+    ['example.com.test', 'app', undefined],
+    ['example.com:5000', 'app', undefined],
+  ]) {
+    t.equal((await logins.find(host, repository))?.basic, basic, `${host}/${repository}`);
+  }
+});
