@@ -74,34 +74,35 @@ export class Release {
     }
   }
 
-  /** With the Deployment's arguments, environment, volumes and account, but on loopback and with ports to spare. */
-  async startPod({ apiUrl, main, nodeOptions = '', waits = true } = {}) {
+  /**
+   * Returns a function that starts a pod with the Deployment's arguments, environment, volumes and account, but on
+   * loopback and on spare ports.
+   */
+  async preparePod({ apiUrl, main, nodeOptions = '' } = {}) {
     const deployment = await this.plane.api(`/apis/apps/v1/namespaces/${NAMESPACE}/deployments/runtimefit`);
     const { spec } = deployment.json.spec.template;
-    const [{ args, env }] = spec.containers;
+    const [container] = spec.containers;
     const root = tempFolder();
     await this.#mount(root, spec);
-    const token = await this.plane.tokenOf(spec.serviceAccountName, NAMESPACE);
-    const variables = Object.fromEntries(env.map(({ name, value }) => [name, value]));
-    const pod = await startServer(
-      [...args.map((argument) => argument.replace('=/', `=${root}/`)), '--host=127.0.0.1', '--port=0', '--ops-port=0'],
-      {
-        main,
-        env: {
-          ...variables,
-          NODE_OPTIONS: `${variables.NODE_OPTIONS} ${nodeOptions}`,
-          KUBECONFIG: this.plane.writeKubeconfig(token, apiUrl),
-        },
-      },
-    );
-    pod.endpoint = { host: '127.0.0.1', port: Number(new URL(pod.url).port) };
-    pod.tlsFolder = join(root, 'etc/runtimefit/tls');
-    pod.syncVolumes = () => this.#mount(root, spec);
-    this.pods.add(pod);
-    if (waits) {
-      await pod.ready();
-      this.proxy.targets.push(pod.endpoint);
-    }
+    const args = container.args.map((argument) => argument.replace('=/', `=${root}/`));
+    const env = Object.fromEntries(container.env.map(({ name, value }) => [name, value]));
+    env.NODE_OPTIONS += ` ${nodeOptions}`;
+    env.KUBECONFIG = this.plane.writeKubeconfig(await this.plane.tokenOf(spec.serviceAccountName, NAMESPACE), apiUrl);
+    return async () => {
+      const pod = await startServer([...args, '--host=127.0.0.1', '--port=0', '--ops-port=0'], { main, env });
+      pod.endpoint = { host: '127.0.0.1', port: Number(new URL(pod.url).port) };
+      pod.tlsFolder = join(root, 'etc/runtimefit/tls');
+      pod.syncVolumes = () => this.#mount(root, spec);
+      this.pods.add(pod);
+      return pod;
+    };
+  }
+
+  /** Returns it ready, and in the Service. */
+  async startPod(options) {
+    const pod = await (await this.preparePod(options))();
+    await pod.ready();
+    this.proxy.targets.push(pod.endpoint);
     return pod;
   }
 

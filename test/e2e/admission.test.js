@@ -1,0 +1,196 @@
+// What a user meets in kubectl, with the chart's defaults.
+import t from 'tap';
+import { ControlPlane } from '../support/control-plane.js';
+import { startLaterWebhook } from '../support/later-webhook.js';
+import { CRDS, needs } from '../support/needs.js';
+import { BUILD, BUILDS, DIGEST, HYPERV, OS, PLACEMENT, PROCESS } from '../support/objects.js';
+import { affinity, imageSet, namespace, node, pod, pool, runtimeClass, workload } from '../support/objects.js';
+import { until } from '../support/process.js';
+import { NAMESPACE, Release } from '../support/release.js';
+
+await t.test('through the API server', needs('control plane'), async (t) => {
+  const plane = await ControlPlane.start();
+  t.teardown(() => plane.stop());
+  const faulty = runtimeClass('faulty', PROCESS, { nodeSelector: { [BUILD]: '1809' } });
+  await plane.create(faulty, node('linux'), node('w22', 2022, { handlers: [PROCESS, HYPERV] }));
+  const release = await Release.start(plane);
+  t.teardown(() => release.stop());
+  const calls = () => release.pod.metric(/^runtimefit_requests_total/);
+  await plane.create(runtimeClass('windows-2022'), runtimeClass('guest', `${HYPERV}-20348`));
+
+  await t.test('an invalid handler gets our message, with the fix', async (t) => {
+    for (const flags of [[], ['--dry-run=server'], ['--server-side']]) {
+      t.match(await plane.kubectl('apply', ...flags, runtimeClass('a', 'Runhcs_Process')), {
+        code: 1,
+        stderr:
+          /^The RuntimeClass "a" is invalid: handler: .* Use "runhcs-wcow-process" \(runtimefit\/handler-invalid\)\n$/,
+      });
+    }
+    t.match(
+      (await plane.kubectl('apply', runtimeClass('windows-2022', HYPERV))).stderr,
+      '(runtimefit/handler-changed)',
+    );
+  });
+
+  const reportsHandlers = { skip: plane.minor < 31 && 'nodes report their handlers from Kubernetes 1.31' };
+  await t.test('a mistyped handler is denied by the validating webhook', reportsHandlers, async (t) => {
+    const denied = () => release.pod.metric(/requests_total.*"validate".*"RuntimeClass".*"denied"/);
+    const before = await denied();
+    t.match(await plane.kubectl('apply', runtimeClass('a', 'runhcs-wcow-proces')), {
+      code: 1,
+      stderr: 'Use "runhcs-wcow-process" (runtimefit/handler-typo)',
+    });
+    t.equal(await denied(), before + 1);
+  });
+
+  await t.test('pods are patched, also in a dry run and by server-side apply', async (t) => {
+    for (const flags of [['--dry-run=server'], ['--server-side']]) {
+      const { stdout } = await plane.kubectl('apply', '-o', 'json', ...flags, pod('one', 'windows-2022'));
+      const { metadata, spec } = JSON.parse(stdout);
+      t.strictSame(spec.nodeSelector, { [OS]: 'windows', [BUILD]: BUILDS[2022] });
+      t.equal(metadata.annotations['kubernetes.io/runtimehandler'], PROCESS);
+      t.strictSame(JSON.parse(metadata.annotations[PLACEMENT]).from, { os: 'handler', build: 'name' });
+    }
+  });
+
+  await t.test('a faulty pod is denied, and a faulty template of any kind gets a warning', async (t) => {
+    const spec = { os: { name: 'linux' } };
+    t.match(await plane.kubectl('apply', pod('a', 'windows-2022', spec)), { code: 1, stderr: 'pod-os-conflict' });
+    const kinds = ['Deployment', 'StatefulSet', 'DaemonSet', 'ReplicaSet', 'ReplicationController', 'Job', 'CronJob'];
+    for (const kind of kinds) {
+      const { code, stdout, stderr } = await plane.kubectl(
+        'apply',
+        '-o',
+        'json',
+        workload(kind, 'a', 'windows-2022', spec),
+      );
+      t.match(
+        { code, stderr },
+        { code: 0, stderr: /^Warning: spec\..*template\.spec\.os\.name: .*pod-os-conflict/ },
+        kind,
+      );
+      t.notMatch(stdout, 'nodeSelector', 'the template is not changed');
+    }
+  });
+
+  await t.test('what is not ours is never sent', async (t) => {
+    const ignore = { 'runtimefit.dev/ignore': 'true' };
+    await plane.create(namespace('quiet', ignore));
+    const before = await calls();
+    await plane.create(
+      pod('no-class'),
+      workload('Deployment', 'no-class'),
+      workload('CronJob', 'no-class'),
+      pod('opted-out', 'windows-2022', { metadata: { labels: ignore } }),
+      ...['quiet', 'kube-system', NAMESPACE].map((name) => pod('p', 'windows-2022', { metadata: { namespace: name } })),
+    );
+    t.equal((await plane.kubectl('label', 'pod/one', 'deployment/a', 'cronjob/a', 'a=b')).code, 0);
+    t.equal((await plane.kubectl('scale', 'deployment/a', '--replicas=3')).code, 0);
+    t.equal(await calls(), before);
+  });
+
+  await t.test('200 classes, each with its pod right behind it', async (t) => {
+    const builds = [];
+    for (let index = 0; index < 200; index++) {
+      const name = `pair-${index}`;
+      const { spec } = await plane.create(runtimeClass(name, PROCESS, { build: '2022' }), pod(name, name));
+      builds.push(spec.nodeSelector?.[BUILD]);
+    }
+    t.strictSame(builds, Array(200).fill(BUILDS[2022]));
+  });
+
+  await t.test('an unchanged bare Pod can be applied again', async (t) => {
+    const zones = affinity([['zone', 'NotIn', 'a']], [['zone', 'Exists']]);
+    const specs = [{}, { nodeSelector: { 'kubernetes.io/arch': 'amd64' } }, { affinity: zones }];
+    let count = 0;
+    for (const className of ['windows-2022', 'guest']) {
+      for (const spec of specs) {
+        for (const flags of [[], ['--server-side']]) {
+          const object = pod(`again-${count++}`, className, spec);
+          const first = await plane.kubectl('apply', '-o', 'json', ...flags, object);
+          const second = await plane.kubectl('apply', '-o', 'json', ...flags, object);
+          t.equal(second.stderr, '', `${className} ${Object.keys(spec)} ${flags}`);
+          t.strictSame(JSON.parse(second.stdout).spec, JSON.parse(first.stdout).spec);
+        }
+      }
+    }
+    const changed = pod('again-2', 'windows-2022', { nodeSelector: { 'kubernetes.io/arch': 'arm64' } });
+    t.match((await plane.kubectl('apply', changed)).stderr, 'Forbidden', 'a real change is still refused');
+  });
+
+  await t.test('a faulty object from before the webhook can be labelled, finalized and deleted', async (t) => {
+    t.match(await plane.kubectl('label', 'runtimeclass/faulty', 'a=b'), {
+      code: 0,
+      stderr: /^Warning: .*build-invalid/,
+    });
+    const finalize = (finalizers) =>
+      plane.kubectl('patch', 'runtimeclass/faulty', '--type=merge', '-p', JSON.stringify({ metadata: { finalizers } }));
+    t.equal((await finalize(['example.com/hold'])).code, 0);
+    t.equal((await plane.kubectl('delete', 'runtimeclass/faulty', '--wait=false')).code, 0);
+    t.match(await finalize(null), { code: 0, stderr: /^$/ });
+    t.equal((await plane.kubectl('apply', faulty)).code, 1, 'but not created again');
+  });
+
+  await t.test("without OpenShift's CRDs it has logged no trouble", async (t) => {
+    t.strictSame(
+      release.pod.logs().filter(({ level }) => level !== 'info'),
+      [],
+    );
+  });
+
+  await t.test("OpenShift's CRDs, installed later", needs('data'), async (t) => {
+    await plane.addCrds(...CRDS);
+    await plane.create(pool('worker'));
+    const image = `quay.io/a/b@${DIGEST}`;
+    const warned = async (object, rule) =>
+      (await plane.kubectl('apply', '--dry-run=server', object)).stderr.includes(rule);
+    await until('pools to be seen', () => warned(imageSet('s', [image], 'other'), 'set-no-pool'));
+    await until('sets to be seen', () => warned(pool('worker', ['absent']), 'pool-set-ignored'));
+
+    t.match(await plane.kubectl('apply', imageSet('edge', [image, 'quay.io/acme/app:1.4'])), {
+      code: 1,
+      stderr:
+        'The PinnedImageSet "edge" is invalid: spec.pinnedImages[1].name: "quay.io/acme/app:1.4" names a tag, which can move. Use quay.io/acme/app@sha256:<digest>; `runtimefit pin` finds it (runtimefit/image-not-pinned)\n',
+    });
+    t.match(await plane.kubectl('apply', imageSet('s', [`quay.io/A/B@${DIGEST}`])), {
+      code: 1,
+      stderr: 'image-invalid',
+    });
+    t.equal(await release.pod.metric(/requests_total.*"validate".*"PinnedImageSet".*"denied"/), 1);
+    const shapeless = { ...imageSet('s', []), spec: { pinnedImages: ['a', 5, null] } };
+    t.equal((await plane.kubectl('create', shapeless)).stderr.match(/^\* .*image-list\)$/gm).length, 3);
+    t.match(await plane.kubectl('apply', imageSet('s', [image])), { code: 0, stderr: /^$/ });
+    t.match(await plane.kubectl('create', pool('other', ['a_b'])), { code: 1, stderr: 'runtimefit/pool-set-invalid' });
+
+    const before = await calls();
+    t.equal(
+      (await plane.kubectl('patch', 'machineconfigpool/worker', '--type=merge', '-p', '{"spec":{"paused":true}}')).code,
+      0,
+    );
+    t.equal(await calls(), before, 'pausing a pool is not sent');
+  });
+
+  await t.test('a class that a later webhook sets', async (t) => {
+    const hook = await startLaterWebhook(plane, [{ op: 'add', path: '/spec/runtimeClassName', value: 'windows-2022' }]);
+    t.teardown(() => hook.stop());
+    const create = () => plane.kubectl('create', '--dry-run=server', pod('late'));
+    t.match(await until('a warning', async () => (await create()).stderr), 'runtimefit/pod-unpatched');
+  });
+
+  await t.test('with the webhook stopped, what Kubernetes accepts is accepted', async (t) => {
+    await release.stopPod(release.pod);
+    const ofOpenShift = needs('data').skip ? [] : [imageSet('down', [`quay.io/A/B@${DIGEST}`]), pool('down', ['x'])];
+    for (const object of [
+      faulty,
+      runtimeClass('down', 'runhcs-wcow-proces'),
+      pod('down', 'windows-2022', { os: { name: 'linux' } }),
+      workload('Deployment', 'down', 'windows-2022'),
+      pod('again-0', 'windows-2022'),
+      ...ofOpenShift,
+    ]) {
+      t.match(await plane.kubectl('apply', object), { code: 0, stderr: /^$/ }, object.kind);
+    }
+    const extended = pod('again-3', 'windows-2022', { nodeSelector: { 'kubernetes.io/arch': 'amd64' } });
+    t.match((await plane.kubectl('apply', '--server-side', extended)).stderr, 'Forbidden', 'but for the stated limit');
+  });
+});
