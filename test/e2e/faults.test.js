@@ -248,3 +248,20 @@ await t.test('faults', needs('control plane'), async (t) => {
     await until('Ignore to let it through', async () => (await create()).code === 0);
   });
 });
+
+await t.test('a watch that has expired', needs('control plane'), async (t) => {
+  // With no cache and a history of a second, each watch that resumes is too old.
+  const plane = await ControlPlane.start({ apiFlags: { 'watch-cache': false, 'etcd-compaction-interval': '1s' } });
+  t.teardown(() => plane.stop());
+  await plane.create(node('w22', 2022), runtimeClass('windows-2022'));
+  const release = await Release.start(plane, VALUES);
+  t.teardown(() => release.stop());
+  const load = startLoad(plane, 'windows-2022');
+  await until('a 410', async () => {
+    await plane.create({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { generateName: 'history-' } });
+    return /too old/.test(release.pod.stdout);
+  });
+  await release.pod.logged(/the view is current/);
+  t.equal((await release.pod.ops('/readyz')).status, 200);
+  t.strictSame(await load.stop(), []);
+});

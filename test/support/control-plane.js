@@ -135,6 +135,10 @@ export class ControlPlane {
     return this.api(collectionOf(object) + query, { body: object });
   }
 
+  put(object, query = '') {
+    return this.api(`${collectionOf(object)}/${object.metadata.name}${query}`, { method: 'PUT', body: object });
+  }
+
   /** Returns the last one as stored. */
   async create(...objects) {
     let stored;

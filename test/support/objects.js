@@ -104,6 +104,10 @@ export function namespace(name, labels) {
   return plain({ apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels } });
 }
 
+export function inNamespace(name, object) {
+  return { ...object, metadata: { ...object.metadata, namespace: name } };
+}
+
 export function list(items) {
   return { apiVersion: 'v1', kind: 'List', items };
 }

@@ -41,10 +41,15 @@ function environment(extra) {
   return { ...Object.fromEntries(inherited), HOME, ...extra };
 }
 
-export function start(program, args, { env, input, cwd = ROOT } = {}) {
+/** With `asGroup`, `stop` signals its children too, as Ctrl-C does. */
+export function start(program, args, { env, input, cwd = ROOT, asGroup = false } = {}) {
   // tap adds its loaders to a child through NODE_OPTIONS, and `env` takes them off again.
   const options = `NODE_OPTIONS=${env?.NODE_OPTIONS ?? ''}`;
-  const child = spawn('env', [options, program, ...args.map(String)], { cwd, env: environment(env) });
+  const child = spawn('env', [options, program, ...args.map(String)], {
+    cwd,
+    env: environment(env),
+    detached: asGroup,
+  });
   children.add(child);
   const running = { pid: child.pid, stdout: '', stderr: '', code: undefined };
   for (const name of ['stdout', 'stderr'])
@@ -56,7 +61,8 @@ export function start(program, args, { env, input, cwd = ROOT } = {}) {
     return running;
   });
   running.stop = (signal = 'SIGKILL') => {
-    child.kill(signal);
+    if (running.code === undefined && asGroup) process.kill(-child.pid, signal);
+    else child.kill(signal);
     return running.ended;
   };
   return running;

@@ -1,0 +1,199 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { load, loadAll } from 'js-yaml';
+import t from 'tap';
+import { makeCertificate } from '../../certs/make.js';
+import { valuesSchema } from '../../scripts/chart-schema.js';
+import { ControlPlane } from '../support/control-plane.js';
+import { needs } from '../support/needs.js';
+import { OS, namespace, pod, review, runtimeClass } from '../support/objects.js';
+import { must, run, tempFolder, until } from '../support/process.js';
+import { CHART, NAMESPACE, Release } from '../support/release.js';
+import { serve } from '../support/server.js';
+
+const template = (values) =>
+  run('helm', ['template', 'runtimefit', CHART, '-n', NAMESPACE, '--kube-version=1.29.0', '-f', '-'], {
+    input: JSON.stringify(values),
+  });
+
+/** Returns a function from a kind to its objects. */
+async function render(values) {
+  const { stdout, stderr, code } = await template(values);
+  if (code !== 0) throw new Error(stderr);
+  const objects = loadAll(stdout).filter(Boolean);
+  return (kind) => objects.filter((object) => object.kind.endsWith(kind));
+}
+
+await t.test('values.schema.json is current', async (t) => {
+  const written = JSON.parse(readFileSync(join(CHART, 'values.schema.json'), 'utf8'));
+  t.strictSame(written, JSON.parse(JSON.stringify(valuesSchema)), 'run scripts/chart-schema.js');
+  const values = load(readFileSync(join(CHART, 'values.yaml'), 'utf8'));
+  t.strictSame(Object.keys(valuesSchema.properties), ['global', 'enabled', ...Object.keys(values)]);
+});
+
+await t.test('rendering', needs('helm'), async (t) => {
+  await t.test('the defaults', async (t) => {
+    t.equal((await run('helm', ['lint', '--strict', '--kube-version=1.29.0', CHART])).code, 0);
+    const all = await render({});
+    const entries = all('WebhookConfiguration').flatMap(({ webhooks }) => webhooks);
+    t.strictSame([...new Set(entries.map((entry) => `${entry.failurePolicy} ${entry.timeoutSeconds}`))], ['Ignore 2']);
+    t.strictSame([...new Set(all('ClusterRole')[0].rules.flatMap(({ verbs }) => verbs))], ['get', 'list', 'watch']);
+    const { replicas, template } = all('Deployment')[0].spec;
+    t.strictSame([replicas, template.spec.nodeSelector], [2, { [OS]: 'linux' }]);
+    t.match(template.spec.containers[0], {
+      ports: [{ containerPort: 10250 }],
+      securityContext: { readOnlyRootFilesystem: true },
+    });
+    t.notMatch(JSON.stringify(template), 'runAsUser', 'OpenShift assigns the user');
+  });
+
+  await t.test("under hostNetwork the port is not the kubelet's", async (t) => {
+    const { spec } = (await render({ hostNetwork: true }))('Deployment')[0].spec.template;
+    t.match(spec, { hostNetwork: true, containers: [{ ports: [{ containerPort: 10270 }] }] });
+    t.ok(spec.containers[0].args.includes('--port=10270'));
+  });
+
+  await t.test('an injected caBundle is left out, and the same values render the same', async (t) => {
+    for (const [mode, annotation, secretOf] of [
+      ['certManager', 'cert-manager.io/inject-ca-from', (all) => all('Certificate').at(-1).spec.secretName],
+      [
+        'openshift',
+        'service.beta.openshift.io/inject-cabundle',
+        (all) => all('Service')[0].metadata.annotations['service.beta.openshift.io/serving-cert-secret-name'],
+      ],
+    ]) {
+      const values = { certificate: { mode } };
+      const all = await render(values);
+      const { stdout } = await template(values);
+      t.notMatch(stdout, /caBundle|kind: Secret/);
+      t.equal((await template(values)).stdout, stdout);
+      for (const { metadata } of all('WebhookConfiguration')) t.ok(metadata.annotations[annotation]);
+      t.equal(all('Deployment')[0].spec.template.spec.volumes[0].secret.secretName, secretOf(all));
+    }
+  });
+
+  await t.test('a wrong value is refused by name', async (t) => {
+    for (const [values, message] of [
+      [{ replicas: 3 }, 'replicas'],
+      [{ config: { rules: { 'handler-tpyo': 'off' } } }, 'handler-tpyo'],
+      [{ webhook: { failurePolicy: { workloads: 'Fail' } } }, 'workloads'],
+      [{ hostPorts: { webhook: 10250 } }, 'hostPorts'],
+      [{ certificate: { mode: 'existing' } }, 'certificate.existing.secretName'],
+      [{ certificate: { mode: 'existing', existing: { secretName: 'a' } } }, 'certificate.existing.caBundle'],
+    ]) {
+      t.match(await template(values), { code: 1, stderr: message });
+    }
+  });
+
+  await t.test('the alerts are valid, and read series that the server has', needs('promtool'), async (t) => {
+    const [{ spec }] = (await render({ alerts: { enabled: true } }))('PrometheusRule');
+    t.match(await must('promtool', ['check', 'rules', join(tempFolder({ rules: spec }), 'rules')]), '5 rules found');
+    const server = await serve(['--state=examples/cluster']);
+    t.teardown(() => server.stop());
+    await server.post('/validate', review(pod('p', 'gvisor')));
+    const { text } = await server.ops('/metrics');
+    for (const name of new Set(JSON.stringify(spec).match(/runtimefit_\w+/g))) t.match(text, `# TYPE ${name} `);
+  });
+});
+
+await t.test('on a cluster', needs('control plane'), async (t) => {
+  const plane = await ControlPlane.start();
+  t.teardown(() => plane.stop());
+  await plane.create(namespace(NAMESPACE, { 'pod-security.kubernetes.io/enforce': 'restricted' }));
+  const release = await Release.start(plane);
+  t.teardown(() => release.stop());
+  await plane.create(runtimeClass('windows-2022'));
+  const get = (kind, name = 'runtimefit') => plane.get(kind, name, '-n', NAMESPACE);
+
+  await t.test('its pod passes the restricted Pod Security level', async (t) => {
+    const { spec } = (await get('deployment')).spec.template;
+    const object = { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'p', namespace: NAMESPACE }, spec };
+    t.match(await plane.post(object, '?dryRun=All'), { status: 201, json: { spec: { priority: 1e9 } } });
+    t.equal((await plane.post({ ...object, spec: { ...spec, securityContext: {} } }, '?dryRun=All')).status, 403);
+  });
+
+  await t.test('an upgrade keeps the certificate, and a changed configuration rolls the pods', async (t) => {
+    const snapshot = async () => ({
+      secret: (await get('secret', 'runtimefit-tls')).data,
+      caBundle: (await get('validatingwebhookconfiguration')).webhooks[0].clientConfig.caBundle,
+      template: (await get('deployment')).spec.template,
+    });
+    const before = await snapshot();
+    await release.apply();
+    t.strictSame(await snapshot(), before);
+    await release.apply({ config: { mode: 'audit', rules: { 'class-mixed-os': false } } });
+    const after = await snapshot();
+    t.strictSame([after.secret, after.caBundle], [before.secret, before.caBundle]);
+    t.strictNotSame(after.template, before.template);
+    await release.replacePods();
+    const faulty = pod('p', 'windows-2022', { os: { name: 'linux' } });
+    t.match(await plane.kubectl('create', '--dry-run=server', faulty), {
+      code: 0,
+      stderr: /^Warning: .*pod-os-conflict/,
+    });
+  });
+
+  await t.test('an existing Secret, with every optional object, and namespaces opted in', async (t) => {
+    const { cert, key } = await makeCertificate({ hosts: [`runtimefit.${NAMESPACE}.svc`] });
+    const stringData = { 'tls.crt': cert, 'tls.key': key, 'ca.crt': cert };
+    const enabled = { 'runtimefit.dev/enabled': 'true' };
+    await plane.create(
+      { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'own', namespace: NAMESPACE }, stringData },
+      namespace('in', enabled),
+      namespace('excluded', enabled),
+    );
+    await release.apply({
+      certificate: { mode: 'existing', existing: { secretName: 'own' } },
+      namespaces: { optIn: true, exclude: ['excluded'] },
+      autoscaling: { enabled: true },
+      networkPolicy: { enabled: true, opsFrom: [{ namespaceSelector: {} }] },
+    });
+    await release.replacePods();
+    const isPlaced = async (name) =>
+      'nodeSelector' in
+      (await plane.post(pod('p', 'windows-2022', { metadata: { namespace: name } }), '?dryRun=All')).json.spec;
+    t.strictSame([await isPlaced('in'), await isPlaced('excluded'), await isPlaced('default')], [true, false, false]);
+    t.equal((await get('hpa')).spec.maxReplicas, 6);
+    t.equal((await get('networkpolicy')).spec.ingress.length, 2);
+  });
+
+  await t.test('the emergency switch, and turning it on again', async (t) => {
+    const notes = await release.apply({ webhook: { failurePolicy: { runtimeClasses: 'Fail' } } });
+    await release.stopPod(release.pod);
+    const create = async () => (await plane.post(runtimeClass('a', 'runc'), '?dryRun=All')).status;
+    await until('writes to be refused', async () => (await create()) === 500);
+    t.equal((await plane.kubectl(.../kubectl (delete .*)/.exec(notes)[1].split(' '))).code, 0);
+    await until('writes to pass', async () => (await create()) === 201);
+    await release.apply();
+    await release.replacePods();
+  });
+
+  await t.test('an upgrade leaves an injected caBundle alone', async (t) => {
+    const values = { certificate: { mode: 'openshift' } };
+    await release.apply(values);
+    const caBundle = btoa((await makeCertificate()).cert);
+    const patch = JSON.stringify([{ op: 'add', path: '/webhooks/0/clientConfig/caBundle', value: caBundle }]);
+    await plane.kubectl(
+      'patch',
+      'mutatingwebhookconfiguration/runtimefit',
+      '--type=json',
+      '--field-manager=injector',
+      '-p',
+      patch,
+    );
+    await release.apply({ ...values, webhook: { timeoutSeconds: 3 } });
+    t.match((await get('mutatingwebhookconfiguration')).webhooks[0], { timeoutSeconds: 3, clientConfig: { caBundle } });
+  });
+
+  await t.test('uninstalling leaves nothing', async (t) => {
+    const kinds = await must('kubectl', ['api-resources', '--verbs=list,delete', '-o', 'name'], { env: plane.env });
+    const ours = async () => {
+      const { items } = await plane.get(kinds.trim().split('\n').join(), '-A');
+      const named = items.filter(({ kind, metadata }) => metadata.name.includes('runtimefit') && kind !== 'Namespace');
+      return named.map(({ kind, metadata }) => `${kind}/${metadata.name}`);
+    };
+    t.ok((await ours()).length > 10);
+    await must('helm', ['uninstall', 'runtimefit', '-n', NAMESPACE], { env: plane.env });
+    t.strictSame(await ours(), []);
+  });
+});
