@@ -1,6 +1,4 @@
 // A real control plane on loopback, the chart, the example nodes, and a short tour with kubectl.
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { ControlPlane } from '../test/support/control-plane.js';
 import { MAIN, run, until } from '../test/support/process.js';
 import { Release } from '../test/support/release.js';
@@ -13,26 +11,6 @@ void interrupted.then(() => process.exit());
 console.log('# Starting etcd, kube-apiserver, kube-scheduler and kube-controller-manager');
 const plane = await ControlPlane.start({ controllers: true });
 
-/** OpenShift's own definition has a schema too; the webhook needs only the kind. */
-async function definePinnedImageSets() {
-  const group = 'machineconfiguration.openshift.io';
-  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
-  const definition = {
-    apiVersion: 'apiextensions.k8s.io/v1',
-    kind: 'CustomResourceDefinition',
-    metadata: { name: `pinnedimagesets.${group}` },
-    spec: {
-      group,
-      scope: 'Cluster',
-      names: { kind: 'PinnedImageSet', plural: 'pinnedimagesets' },
-      versions: [{ name: 'v1', served: true, storage: true, schema }],
-    },
-  };
-  const file = join(plane.folder, 'crd.json');
-  writeFileSync(file, JSON.stringify(definition));
-  await plane.addCrds(file);
-}
-
 async function show(comment, line, expected = 0) {
   const [program, ...args] = line.split(' ');
   const command = program === 'runtimefit' ? [process.execPath, [MAIN, ...args]] : [program, args];
@@ -41,7 +19,7 @@ async function show(comment, line, expected = 0) {
   if (code !== expected) throw new Error(`that should have ended with ${expected}, not ${code}`);
 }
 
-await definePinnedImageSets();
+await plane.define('machineconfiguration.openshift.io', 'PinnedImageSet', 'Cluster');
 await show('Linux, Windows Server 2019 and 2022 nodes', 'kubectl create -f examples/cluster/nodes.yaml');
 console.log('\n# Installing the chart with Helm. With no kubelet here, its pod runs as a local process');
 const release = await Release.start(plane);

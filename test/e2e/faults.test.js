@@ -17,7 +17,6 @@ import { tempFolder, until } from '../support/process.js';
 import { FAIL_CLOSED, NAMESPACE, Release, project } from '../support/release.js';
 import { TcpProxy } from '../support/tcp-proxy.js';
 
-const SERVICE = `runtimefit.${NAMESPACE}.svc`;
 const VALUES = { webhook: FAIL_CLOSED, drainSeconds: 2 };
 
 await t.test('faults', needs('control plane'), async (t) => {
@@ -48,10 +47,6 @@ await t.test('faults', needs('control plane'), async (t) => {
       t.strictSame(await load.stop(), [], 'no request failed');
       if (outcome instanceof Error) throw outcome;
     });
-  const trusted = async () => {
-    const { webhooks } = await plane.get('mutatingwebhookconfiguration', 'runtimefit');
-    return { ca: atob(webhooks[0].clientConfig.caBundle), servername: SERVICE };
-  };
   const buildFor = async (className) =>
     (await plane.post(pod('p', className), '?dryRun=All')).json.spec?.nodeSelector[BUILD];
   const isReady = async () => (await release.pod.ops('/readyz')).status === 200;
@@ -73,7 +68,9 @@ await t.test('faults', needs('control plane'), async (t) => {
 
   await underLoad('the certificate is swapped', async (t, load) => {
     const served = async () => {
-      const socket = connect({ ...release.pod.endpoint, ...(await trusted()) });
+      const { webhooks } = await plane.get('mutatingwebhookconfiguration', 'runtimefit');
+      const ca = atob(webhooks[0].clientConfig.caBundle);
+      const socket = connect({ ...release.pod.endpoint, ...release.pod.tls, ca });
       await once(socket, 'secureConnect');
       const { fingerprint256 } = socket.getPeerCertificate();
       socket.destroy();
@@ -101,6 +98,7 @@ await t.test('faults', needs('control plane'), async (t) => {
       t.equal(await served(), second, `when ${cause}, the old pair stays`);
     }
     await release.pod.syncVolumes();
+    release.pod.tls.ca = readFileSync(join(release.pod.tlsFolder, 'ca.crt'));
   });
 
   await underLoad('a class is deleted and made again with another build', async (t) => {
@@ -166,12 +164,12 @@ await t.test('faults', needs('control plane'), async (t) => {
     const doomed = await addNode('restart');
     const { targets } = route;
     route.targets = [];
-    const [startPod, tls] = [await release.preparePod(), await trusted()];
+    const startPod = await release.preparePod();
     await plane.stopApiServer();
     const late = await startPod();
     await until('the reason', async () => (await late.ops('/readyz')).text.includes('connection refused'));
     t.equal((await late.ops('/readyz')).status, 503, 'a pod started meanwhile is unready, and says why');
-    const reply = await late.post('/mutate', review(pod('p', 'windows-2022')), tls);
+    const reply = await late.post('/mutate', review(pod('p', 'windows-2022')), late.tls);
     t.match(reply, { status: 503, text: 'not ready' }, 'it never answers from an empty view');
     t.ok(await isReady(), 'the running pod stays ready');
 
@@ -195,7 +193,7 @@ await t.test('faults', needs('control plane'), async (t) => {
   });
 
   await underLoad('bodies that are slow, or 7 MiB of the costliest shapes', async (t) => {
-    const tls = await trusted();
+    const { tls } = release.pod;
     const slow = Array.from({ length: 100 }, () => connect({ ...release.pod.endpoint, ...tls }).on('error', () => {}));
     for (const socket of slow) socket.write('POST /mutate HTTP/1.1\r\nhost: a\r\ncontent-length: 7000000\r\n\r\n{');
     const bodies = Array(4).fill(Object.values(HOSTILE_BODIES)).flat();

@@ -176,6 +176,19 @@ export class ControlPlane {
     );
   }
 
+  /** A custom resource that takes any content. */
+  define(group, kind, scope) {
+    const plural = `${kind.toLowerCase()}s`;
+    const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
+    const definition = {
+      apiVersion: 'apiextensions.k8s.io/v1',
+      kind: 'CustomResourceDefinition',
+      metadata: { name: `${plural}.${group}` },
+      spec: { group, scope, names: { kind, plural }, versions: [{ name: 'v1', served: true, storage: true, schema }] },
+    };
+    return this.addCrds(join(tempFolder({ 'crd.json': definition }), 'crd.json'));
+  }
+
   async stop() {
     await Promise.all([this.#apiServer, ...this.#others].map((running) => running.stop()));
     this.#agent.destroy();

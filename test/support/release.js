@@ -1,5 +1,5 @@
 // The unmodified chart, installed by Helm. There is no kubelet or kube-proxy, so this does their part.
-import { mkdirSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { runtimeClass } from './objects.js';
 import { ROOT, freePort, must, tempFolder, until } from './process.js';
@@ -78,7 +78,7 @@ export class Release {
    * Returns a function that starts a pod with the Deployment's arguments, environment, volumes and account, but on
    * loopback and on spare ports.
    */
-  async preparePod({ apiUrl, main, nodeOptions = '' } = {}) {
+  async preparePod({ apiUrl, nodeOptions = '', host = '127.0.0.1', port = 0 } = {}) {
     const deployment = await this.plane.api(`/apis/apps/v1/namespaces/${NAMESPACE}/deployments/runtimefit`);
     const { spec } = deployment.json.spec.template;
     const [container] = spec.containers;
@@ -88,10 +88,13 @@ export class Release {
     const env = Object.fromEntries(container.env.map(({ name, value }) => [name, value]));
     env.NODE_OPTIONS += ` ${nodeOptions}`;
     env.KUBECONFIG = this.plane.writeKubeconfig(await this.plane.tokenOf(spec.serviceAccountName, NAMESPACE), apiUrl);
+    const tlsFolder = join(root, 'etc/runtimefit/tls');
+    const ca = readFileSync(join(tlsFolder, 'ca.crt'), 'utf8');
     return async () => {
-      const pod = await startServer([...args, '--host=127.0.0.1', '--port=0', '--ops-port=0'], { main, env });
-      pod.endpoint = { host: '127.0.0.1', port: Number(new URL(pod.url).port) };
-      pod.tlsFolder = join(root, 'etc/runtimefit/tls');
+      const pod = await startServer([...args, `--host=${host}`, `--port=${port}`, '--ops-port=0'], { env });
+      pod.endpoint = { host, port: Number(new URL(pod.url).port) };
+      pod.tlsFolder = tlsFolder;
+      pod.tls = { ca, servername: `runtimefit.${NAMESPACE}.svc` };
       pod.syncVolumes = () => this.#mount(root, spec);
       this.pods.add(pod);
       return pod;

@@ -1,0 +1,17 @@
+// Bare Fastify: it parses the review and allows it. With PATCH, /mutate also returns that patch.
+import { readFileSync } from 'node:fs';
+import Fastify from 'fastify';
+
+const { PORT, SSL_CERT_PATH, SSL_KEY_PATH, PATCH } = process.env;
+const app = Fastify({ https: { cert: readFileSync(SSL_CERT_PATH), key: readFileSync(SSL_KEY_PATH) } });
+const answer =
+  (extra) =>
+  ({ body: { apiVersion, kind, request } }) => ({
+    apiVersion,
+    kind,
+    response: { uid: request.uid, allowed: true, ...extra },
+  });
+app.get('/healthz', () => 'ok');
+app.post('/mutate', answer(PATCH && { patchType: 'JSONPatch', patch: btoa(PATCH) }));
+app.post('/validate', answer());
+await app.listen({ host: '127.0.0.1', port: Number(PORT) });

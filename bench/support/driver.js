@@ -1,0 +1,83 @@
+// Load over HTTPS with kept-alive connections, as cheap for the sender as it can be.
+import { once } from 'node:events';
+import { connect } from 'node:tls';
+import { cpuSeconds } from './measure.js';
+
+const CONNECTIONS = 8;
+const SLICE_MS = 50;
+
+export class Driver {
+  answered = 0;
+  #sockets = [];
+  #request;
+
+  /** `server` has the `pid` whose CPU is counted, and the `url` and `tls` options to reach it. */
+  static async open(server, path, review) {
+    const driver = new Driver();
+    const { hostname: host, port } = new URL(server.url);
+    const body = JSON.stringify(review);
+    const head = `POST ${path} HTTP/1.1\r\nhost: a\r\ncontent-type: application/json\r\ncontent-length: ${body.length}`;
+    driver.pid = server.pid;
+    driver.#request = Buffer.from(`${head}\r\n\r\n${body}`);
+    for (let index = 0; index < CONNECTIONS; index++) {
+      const socket = connect({ host, port: Number(port), ...server.tls }).setEncoding('latin1');
+      await once(socket, 'secureConnect');
+      driver.#sockets.push(socket.setNoDelay());
+    }
+    return driver;
+  }
+
+  /** Sends until `isDone` says so. */
+  run(isDone) {
+    const drive = (socket) =>
+      new Promise((resolve, reject) => {
+        let reply = '';
+        const read = (text) => {
+          reply += text;
+          const bodyStart = reply.indexOf('\r\n\r\n') + 4;
+          if (bodyStart < 4 || reply.length < bodyStart + Number(/content-length: (\d+)/i.exec(reply)[1])) return;
+          if (!reply.includes('"allowed":true')) return reject(new Error(`not allowed: ${reply}`));
+          this.lastBody = reply.slice(bodyStart);
+          this.answered++;
+          reply = '';
+          if (isDone()) resolve(socket.off('data', read));
+          else socket.write(this.#request);
+        };
+        socket.on('data', read).write(this.#request);
+      });
+    return Promise.all(this.#sockets.map(drive));
+  }
+
+  send(count) {
+    const target = this.answered + count;
+    return this.run(() => this.answered >= target);
+  }
+
+  /** The patch in the last answer. */
+  get patch() {
+    return JSON.parse(atob(JSON.parse(this.lastBody).response.patch));
+  }
+
+  close() {
+    for (const socket of this.#sockets) socket.destroy();
+  }
+}
+
+async function alternate(drivers, seconds) {
+  for (let slice = 0; slice < (seconds * 1000) / SLICE_MS; slice++) {
+    for (const driver of drivers) {
+      const end = performance.now() + SLICE_MS;
+      await driver.run(() => performance.now() > end);
+    }
+  }
+}
+
+/** Requests per CPU-second for each. They take turns in short slices, since longer runs are too noisy to compare. */
+export async function rates(drivers, seconds = 10) {
+  await alternate(drivers, 5);
+  const before = drivers.map(({ answered, pid }) => [answered, cpuSeconds(pid)]);
+  await alternate(drivers, seconds);
+  return drivers.map(
+    ({ answered, pid }, index) => (answered - before[index][0]) / (cpuSeconds(pid) - before[index][1]),
+  );
+}
