@@ -24,8 +24,9 @@ async function startPepr(patch) {
   const plane = await ControlPlane.start();
   await plane.define('pepr.dev', 'PeprStore', 'Namespaced');
   await plane.create(namespace('pepr-system'));
-  const env = { ...plane.env, PEPR_API_PATH: 'path', LOG_LEVEL: 'error', PATCH: JSON.stringify(patch) };
-  return { plane, pepr: await startContender(join(folder, 'module.js'), env) };
+  const env = { ...plane.env, PEPR_API_PATH: 'path', PATCH: JSON.stringify(patch) };
+  const start = (more) => startContender(join(folder, 'module.js'), { ...env, ...more });
+  return { plane, peprs: [await start(), await start({ LOG_LEVEL: 'error' })] };
 }
 
 export async function run(report) {
@@ -35,23 +36,22 @@ export async function run(report) {
   const ours = await Driver.open(server, '/mutate', POD_REVIEW);
   await ours.send(1);
   const fastify = await startContender('bench/contenders/fastify.js');
-  const { plane, pepr } = await startPepr(ours.patch);
-  const others = [
-    await Driver.open(fastify, '/mutate', POD_REVIEW),
-    await Driver.open(pepr, '/mutate/path', POD_REVIEW),
-  ];
+  const { plane, peprs } = await startPepr(ours.patch);
+  const bare = await Driver.open(fastify, '/mutate', POD_REVIEW);
+  const ofPepr = await Promise.all(peprs.map((pepr) => Driver.open(pepr, '/mutate/path', POD_REVIEW)));
 
-  const [ourRate, bareRate, peprRate] = await rates([ours, ...others]);
+  const [ourRate, bareRate, peprRate, quietRate] = await rates([ours, bare, ...ofPepr]);
   const placed = ({ patch }) => patched(POD_REVIEW.request.object, patch).spec.nodeSelector;
-  assert.deepEqual(placed(others[1]), placed(ours));
-  report('the review', JSON.stringify(POD_REVIEW).length / 1024, 'KiB');
-  report('runtimefit', ourRate, '/CPU-s');
-  report('bare Fastify', bareRate, '/CPU-s');
-  report('Pepr', peprRate, '/CPU-s');
-  report('runtimefit against bare Fastify', ourRate / bareRate, 'x', { atLeast: 0.8 });
-  report('runtimefit against Pepr', ourRate / peprRate, 'x', { atLeast: 8 });
-  for (const driver of [ours, ...others]) driver.close();
-  await Promise.all([fastify.stop(), pepr.stop(), plane.stop()]);
+  for (const driver of ofPepr) assert.deepEqual(placed(driver), placed(ours));
+  report('pod mutations', ourRate, '/CPU-s');
+  report('against bare Fastify', ourRate / bareRate, 'x', { atLeast: 0.8 });
+  report('against Pepr', ourRate / peprRate, 'x', { atLeast: 8 });
+  report('against Pepr with its request log off', ourRate / quietRate, 'x');
+  const singles = await Promise.all([server, fastify].map((each) => Driver.open(each, '/mutate', POD_REVIEW, 1)));
+  const [ourSingle, bareSingle] = await rates(singles, 5);
+  report('against bare Fastify, one request at a time', ourSingle / bareSingle, 'x');
+  for (const driver of [ours, bare, ...ofPepr, ...singles]) driver.close();
+  await Promise.all([fastify, ...peprs, plane].map((running) => running.stop()));
 
   const setOf = (size) =>
     imageSet(

@@ -13,7 +13,9 @@ const VERSIONS = {
 };
 
 export const CONTROL_PLANE = ['etcd', 'kube-apiserver', 'kube-scheduler', 'kube-controller-manager', 'kubectl', 'helm'];
-const FROM_CONDA = [...CONTROL_PLANE, 'crane', 'promtool'];
+const FROM_CONDA = [...CONTROL_PLANE, 'crane'];
+/** Programs, each with its package. */
+const FROM_DEBIAN = { 'docker-registry': 'docker-registry', promtool: 'prometheus' };
 
 export function isOnPath(program, path = process.env.PATH) {
   return path.split(delimiter).some((folder) => existsSync(join(folder, program)));
@@ -31,16 +33,17 @@ function fromConda({ kubernetes, helm }) {
     const pinned = [`kubernetes-server=${kubernetes}`, `kubernetes-client=${kubernetes}`, `kubernetes-helm=${helm}`];
     rmSync(prefix, { recursive: true, force: true });
     const flags = ['--quiet', '--yes', '--prefix', prefix, '--override-channels', '--channel', 'conda-forge'];
-    succeeds(installer, ['create', ...flags, ...pinned, 'etcd', 'crane', 'prometheus']);
+    succeeds(installer, ['create', ...flags, ...pinned, 'etcd', 'crane']);
   }
   return join(prefix, 'bin');
 }
 
 /** Unpacked rather than installed, which needs no root and starts no service. */
-function fromDebian(name) {
+function fromDebian(program) {
+  const name = FROM_DEBIAN[program];
   const prefix = join(CACHE, name);
   const bin = join(prefix, 'usr', 'bin');
-  if (!isOnPath(name, bin) && isOnPath('apt-get')) {
+  if (!isOnPath(program, bin) && isOnPath('apt-get')) {
     mkdirSync(prefix, { recursive: true });
     succeeds('apt-get', ['-qq', '-o', 'APT::Sandbox::User=root', 'download', name], prefix);
     const archive = readdirSync(prefix).find((file) => file.endsWith('.deb'));
@@ -50,7 +53,7 @@ function fromDebian(name) {
 }
 
 /** Returns a PATH that has them, and those that could not be had. */
-export function provideTools(wanted = [...FROM_CONDA, 'docker-registry']) {
+export function provideTools(wanted = [...FROM_CONDA, ...Object.keys(FROM_DEBIAN)]) {
   const chosen = process.env.TEST_KUBERNETES;
   if (chosen && !Object.hasOwn(VERSIONS, chosen)) throw new Error('TEST_KUBERNETES must be oldest or newest');
   const given = [process.env.KUBEBUILDER_ASSETS, process.env.PATH].filter(Boolean);
@@ -58,7 +61,7 @@ export function provideTools(wanted = [...FROM_CONDA, 'docker-registry']) {
   const lacking = () => wanted.filter((program) => !isOnPath(program, folders.join(delimiter)));
   // After KUBEBUILDER_ASSETS but before PATH, so that a stray kubectl or Helm is not paired with this control plane.
   if (lacking().some((program) => FROM_CONDA.includes(program))) folders.splice(-1, 0, fromConda(VERSIONS.newest));
-  if (lacking().includes('docker-registry')) folders.push(fromDebian('docker-registry'));
+  for (const program of lacking()) if (program in FROM_DEBIAN) folders.push(fromDebian(program));
   return { path: folders.join(delimiter), missing: lacking() };
 }
 

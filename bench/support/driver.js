@@ -3,7 +3,6 @@ import { once } from 'node:events';
 import { connect } from 'node:tls';
 import { cpuSeconds } from './measure.js';
 
-const CONNECTIONS = 8;
 const SLICE_MS = 50;
 
 export class Driver {
@@ -12,14 +11,14 @@ export class Driver {
   #request;
 
   /** `server` has the `pid` whose CPU is counted, and the `url` and `tls` options to reach it. */
-  static async open(server, path, review) {
+  static async open(server, path, review, connections = 8) {
     const driver = new Driver();
     const { hostname: host, port } = new URL(server.url);
     const body = JSON.stringify(review);
     const head = `POST ${path} HTTP/1.1\r\nhost: a\r\ncontent-type: application/json\r\ncontent-length: ${body.length}`;
     driver.pid = server.pid;
     driver.#request = Buffer.from(`${head}\r\n\r\n${body}`);
-    for (let index = 0; index < CONNECTIONS; index++) {
+    for (let index = 0; index < connections; index++) {
       const socket = connect({ host, port: Number(port), ...server.tls }).setEncoding('latin1');
       await once(socket, 'secureConnect');
       driver.#sockets.push(socket.setNoDelay());

@@ -83,7 +83,7 @@ resources:
   limits:
     memory: 320Mi
 # Sized for the limit above and 5,000 nodes.
-nodeOptions: --max-old-space-size=160 --max-semi-space-size=4
+nodeOptions: --max-old-space-size=160 --max-semi-space-size=8
 
 # Empty makes a class for this release. GKE admits system-cluster-critical outside kube-system only with a quota.
 priorityClassName: ''

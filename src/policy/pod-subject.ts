@@ -1,4 +1,4 @@
-import { splitReference } from '../images/reference.js';
+import { buildOfImage } from '../images/tagged.js';
 import { asName, asObject } from '../kube/json.js';
 import { groupOfOne, type NodeGroup } from '../kube/node-index.js';
 import type { Node } from '../kube/node.js';
@@ -7,7 +7,6 @@ import type { RuntimeClass } from '../kube/runtime-class.js';
 import { fits, mergeScheduling, type Scheduling } from '../kube/scheduling.js';
 import type { Build } from '../windows/releases.js';
 import { isWindows, type Target } from '../windows/target.js';
-import { buildOfTag } from '../windows/words.js';
 import { classTarget } from './class-target.js';
 import { ofClassOs, type HandlerUse } from './handler-use.js';
 import { place, unplaced, type Candidate, type Placement } from './placement.js';
@@ -23,8 +22,7 @@ export interface Tagged {
 function taggedContainers({ containers }: Pod, { config }: Context): Tagged[] {
   const tagged: Tagged[] = [];
   for (const container of containers) {
-    const { repository, tag } = splitReference(container.image);
-    const build = tag === undefined ? undefined : buildOfTag(repository, tag, config.windows.releases);
+    const build = buildOfImage(container.image, config.windows.releases);
     if (build !== undefined) tagged.push({ container, build });
   }
   return tagged;

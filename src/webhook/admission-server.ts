@@ -5,6 +5,7 @@ import { admit, type Services } from './admit.js';
 import { BodyReader } from './body.js';
 import type { KeyPair } from './certificate.js';
 import { Refusal } from './refusal.js';
+import { nextTurn } from './turns.js';
 
 /** For a handshake, and for a whole request to arrive. */
 const ARRIVAL_MS = 10_000;
@@ -30,20 +31,32 @@ export function admissionServer(pair: KeyPair, services: Services, isDraining: (
     requestTimeout: ARRIVAL_MS,
     keepAliveTimeout: KEEP_ALIVE_MS,
     return503OnClosing: false,
+    clientErrorHandler: (error, socket) => {
+      const isLate = error.code === 'ERR_HTTP_REQUEST_TIMEOUT';
+      // The API server pools connections that it has not used yet, and Node.js times those out as slow requests.
+      if (isLate && socket.bytesRead === 0) return;
+      if (socket.writable) {
+        socket.write(`HTTP/1.1 ${isLate ? '408 Request Timeout' : '400 Bad Request'}\r\nconnection: close\r\n\r\n`);
+      }
+      socket.destroy();
+    },
   });
 
   const bodies = new BodyReader();
   app.removeAllContentTypeParsers();
-  app.addContentTypeParser('*', (request, payload, done) => {
-    bodies.read(payload, Number(request.headers['content-length']), done);
-  });
+  // Fastify finds a parser by its exact type faster than it falls back.
+  for (const type of ['application/json', '*']) {
+    app.addContentTypeParser(type, (request, payload, done) => {
+      bodies.read(payload, Number(request.headers['content-length']), done);
+    });
+  }
 
   for (const webhook of ['mutate', 'validate'] as const) {
     app.post(`/${webhook}`, (request, reply) => {
       // Each answer then sends the API server to another replica for its next request.
       if (isDraining()) reply.header('connection', 'close');
       reply.header('content-type', 'application/json; charset=utf-8');
-      return admit(webhook, request.body, services);
+      return nextTurn().then(() => admit(webhook, request.body, services));
     });
   }
 

@@ -5,16 +5,21 @@ import type { ViewSource } from '../policy/view.js';
 
 export type Webhook = 'mutate' | 'validate';
 
+/** Answers are counted in batches, which costs a third of counting each between other work. */
+const BATCH = 256;
+
 /** Every label takes its values from a list of ours, never from a request. */
 export class Metrics {
-  readonly registry = new Registry();
+  readonly #registry = new Registry();
+  readonly contentType: string = this.#registry.contentType;
+  readonly #uncounted: (readonly [Webhook, string, result: string, seconds: number])[] = [];
   readonly #requests;
   readonly #decisions;
   readonly #errors;
   readonly #duration;
 
   constructor(source: ViewSource, certificateExpiry: () => Date) {
-    const registers = [this.registry];
+    const registers = [this.#registry];
     this.#requests = new Counter({
       name: 'runtimefit_requests_total',
       help: 'Reviews answered, by result: allowed, patched or denied.',
@@ -60,17 +65,29 @@ export class Metrics {
         this.set(certificateExpiry().getTime() / 1000);
       },
     });
-    collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 100 });
+    collectDefaultMetrics({ register: this.#registry, eventLoopMonitoringPrecision: 100 });
   }
 
   answered(webhook: Webhook, kind: Kind | 'other', { allowed, findings, patch }: Decision, seconds: number): void {
-    this.#requests.inc({ webhook, kind, result: !allowed ? 'denied' : patch.length > 0 ? 'patched' : 'allowed' });
-    this.#duration.observe({ webhook }, seconds);
+    const result = !allowed ? 'denied' : patch.length > 0 ? 'patched' : 'allowed';
+    if (this.#uncounted.push([webhook, kind, result, seconds]) >= BATCH) this.#count();
     for (const { rule, action, wouldDeny } of findings)
       this.#decisions.inc({ kind, rule, action: wouldDeny ? 'would-deny' : action });
   }
 
   failed(code: number): void {
     this.#errors.inc({ code });
+  }
+
+  render(): Promise<string> {
+    this.#count();
+    return this.#registry.metrics();
+  }
+
+  #count(): void {
+    for (const [webhook, kind, result, seconds] of this.#uncounted.splice(0)) {
+      this.#requests.inc({ webhook, kind, result });
+      this.#duration.observe({ webhook }, seconds);
+    }
   }
 }

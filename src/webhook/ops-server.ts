@@ -10,8 +10,8 @@ export function opsServer(metrics: Metrics, notReady: () => string[]): FastifyIn
     return reasons.length === 0 ? 'ok\n' : reply.code(503).send(`${reasons.join('\n')}\n`);
   });
   app.get('/metrics', (_request, reply) => {
-    reply.type(metrics.registry.contentType);
-    return metrics.registry.metrics();
+    reply.type(metrics.contentType);
+    return metrics.render();
   });
   return app;
 }

@@ -47,21 +47,24 @@ function auditAnnotationsOf(findings: readonly Finding[]): Record<string, string
   };
 }
 
-export function renderResponse(review: Review, { allowed, findings, patch }: Decision): string {
-  const response: Record<string, unknown> = { uid: review.request.uid, allowed };
-  if (patch.length > 0) {
-    response.patchType = 'JSONPatch';
-    response.patch = Buffer.from(JSON.stringify(patch)).toString('base64');
-  }
-  if (findings.length > 0) {
-    const warnings = findings.filter(({ action }) => action === 'warn');
-    if (warnings.length > 0) response.warnings = causesOf(warnings).map(lineOf);
-    if (!allowed)
-      response.status = statusOf(
-        review,
-        findings.filter(({ action }) => action === 'deny'),
-      );
-    response.auditAnnotations = auditAnnotationsOf(findings);
-  }
-  return JSON.stringify({ apiVersion: review.apiVersion, kind: 'AdmissionReview', response });
+function responseOf(review: Review, { allowed, findings }: Decision): object {
+  const { uid } = review.request;
+  if (findings.length === 0) return { uid, allowed };
+  const warnings = findings.filter(({ action }) => action === 'warn');
+  const denials = findings.filter(({ action }) => action === 'deny');
+  return {
+    uid,
+    allowed,
+    warnings: warnings.length > 0 ? causesOf(warnings).map(lineOf) : undefined,
+    status: allowed ? undefined : statusOf(review, denials),
+    auditAnnotations: auditAnnotationsOf(findings),
+  };
+}
+
+/** The version is one of two that we know, and base64 needs no escaping, which would cost more than the patch did. */
+export function renderResponse(review: Review, decision: Decision): string {
+  const fields = JSON.stringify(responseOf(review, decision)).slice(1, -1);
+  const patch = decision.patch.length > 0 ? Buffer.from(JSON.stringify(decision.patch)).toString('base64') : '';
+  const patching = patch && `,"patchType":"JSONPatch","patch":"${patch}"`;
+  return `{"apiVersion":"${review.apiVersion}","kind":"AdmissionReview","response":{${fields}${patching}}}`;
 }

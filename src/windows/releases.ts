@@ -44,15 +44,22 @@ export function describeBuild(build: Build): string {
 /** The names of Windows releases: the built-in ones and those of `windows.releases`. */
 export class Releases {
   readonly #byName: ReadonlyMap<string, Build>;
+  readonly #hasAdded: boolean;
   /** Oldest first. */
   readonly builds: readonly Build[];
 
-  constructor(added: Iterable<readonly [string, Build]> = []) {
+  constructor(added: readonly (readonly [string, Build])[] = []) {
     this.#byName = new Map([
       ...RELEASES.flatMap(([build, ...names]) => names.map((name) => [name, build] as const)),
-      ...[...added].map(([name, build]) => [name.toLowerCase(), build] as const),
+      ...added.map(([name, build]) => [name.toLowerCase(), build] as const),
     ]);
+    this.#hasAdded = added.length > 0;
     this.builds = [...new Set(this.#byName.values())].sort((a, b) => a - b);
+  }
+
+  /** False where the text surely names none: each built-in spelling has four digits in a row, or is like 23H2. */
+  mayBeIn(text: string): boolean {
+    return this.#hasAdded || /\d\d[\dhH]\d/.test(text);
   }
 
   /** One lower-case word: a release's name, or a bare build number. */

@@ -112,12 +112,19 @@ await t.test("users' text stays text", async (t) => {
   t.equal((await server.logged(/forged/)).name, name, 'it is one value of one line');
 });
 
-await t.test('a body that never arrives is dropped, and holds nobody up', async (t) => {
-  const socket = connect({ host: '127.0.0.1', port: Number(new URL(server.url).port), ca: server.ca });
-  socket.write('POST /mutate HTTP/1.1\r\nhost: a\r\ncontent-type: application/json\r\ncontent-length: 99\r\n\r\n{');
-  const reply = once(socket, 'data');
-  t.equal((await ask('/validate', pod('p', 'gvisor'))).allowed, true);
+await t.test('a body that never arrives is dropped, but a connection not yet used is kept', async (t) => {
+  const open = async () => {
+    const socket = connect({ host: '127.0.0.1', port: Number(new URL(server.url).port), ca: server.ca });
+    await once(socket, 'secureConnect');
+    return socket;
+  };
+  const [unused, slow] = [await open(), await open()];
+  slow.write('POST /mutate HTTP/1.1\r\nhost: a\r\ncontent-type: application/json\r\ncontent-length: 99\r\n\r\n{');
+  const reply = once(slow, 'data');
+  t.equal((await ask('/validate', pod('p', 'gvisor'))).allowed, true, 'it holds nobody up');
   t.match(String(await reply), /^HTTP\/1.1 408/);
+  const late = await server.post('/validate', review(pod('p', 'gvisor')), { createConnection: () => unused });
+  t.equal(late.status, 200);
 });
 
 await t.test('on SIGTERM it turns unready, keeps answering, then leaves', async (t) => {

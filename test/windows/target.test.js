@@ -1,10 +1,10 @@
 import t from 'tap';
+import { buildOfImage } from '#dist/images/tagged.js';
 import { parseConfig } from '#dist/index.js';
 import { readRuntimeClass } from '#dist/kube/runtime-class.js';
 import { canRun } from '#dist/windows/compatibility.js';
 import { Releases } from '#dist/windows/releases.js';
 import { targetOf } from '#dist/windows/target.js';
-import { buildOfTag } from '#dist/windows/words.js';
 import { BUILD, HYPERV, OS, PROCESS, runtimeClass } from '../support/objects.js';
 
 const releases = new Releases();
@@ -73,6 +73,7 @@ await t.test('the release that a tag names', async (t) => {
     ['app', '8.0-nanoserver-1809', 17763],
     ['app', '1.2-windows-2019', 17763],
     ['app', 'v1-win2022', 20348],
+    ['app', 'nanoserver-20H2', 19042],
     ['windows/servercore', '2004', 19041],
     ['app', '10.0.20348.2700-amd64', 20348],
     ['mssql/server', '2019-latest', undefined],
@@ -80,6 +81,7 @@ await t.test('the release that a tag names', async (t) => {
     ['dotnet/sdk', '10.0.100', undefined],
     ['app', 'build-17763', undefined],
   ]) {
-    t.equal(buildOfTag(repository, tag, releases), build, tag);
+    t.equal(buildOfImage(`${repository}:${tag}`, releases), build, tag);
   }
+  t.equal(buildOfImage('app:1-windows-insider', new Releases([['insider', 27000]])), 27000);
 });
