@@ -1,4 +1,5 @@
 // The chart's pod on a real API server with 5,000 nodes: cost, memory, hostile bodies and a new certificate.
+import assert from 'node:assert/strict';
 import { X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import { Agent } from 'node:https';
@@ -6,14 +7,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { connect } from 'node:tls';
 import { parseQuantity } from '#dist/kube/quantity.js';
 import { makeCertificate } from '../certs/make.js';
-import { HOSTILE_BODIES } from '../test/support/bodies.js';
 import { ControlPlane } from '../test/support/control-plane.js';
-import { inParallel, until } from '../test/support/process.js';
+import { inParallel, start, until } from '../test/support/process.js';
 import { Release, project } from '../test/support/release.js';
 import { TcpProxy } from '../test/support/tcp-proxy.js';
 import { Driver, rates } from './support/driver.js';
 import { memory } from './support/measure.js';
-import { CLASS, POD_REVIEW, VALUES, fullNode, times } from './support/samples.js';
+import { CLASS, POD_REVIEW, VALUES, fullNode } from './support/samples.js';
 
 async function clusterOf(size) {
   const plane = await ControlPlane.start();
@@ -45,29 +45,20 @@ async function relist({ pod, route }) {
   await until('a new list', () => recoveries() > before);
 }
 
-/** The longest that an ordinary request waits while each shape arrives, four at a time, beside 200 slow bodies. */
+/** The longest that an ordinary request waits during a flood, which another process sends. */
 async function longestWait(pod) {
-  const slow = times(200, () => connect({ ...pod.endpoint, ...pod.tls }).on('error', () => {}));
-  await Promise.all(slow.map((socket) => once(socket, 'secureConnect')));
-  for (const socket of slow) socket.write('POST /mutate HTTP/1.1\r\nhost: a\r\ncontent-length: 7000000\r\n\r\n{');
   const options = { ...pod.tls, agent: new Agent({ keepAlive: true }) };
   await pod.post('/mutate', POD_REVIEW, options);
-  const withinLimits = [`{${times(149_000, (index) => `"key-number-${index}":0`)}}`, `["${'a'.repeat(7_000_000)}"]`];
-  const bodies = times(4, () => [
-    ...Object.values(HOSTILE_BODIES),
-    ...withinLimits.map((text) => Buffer.from(text)),
-  ]).flat();
-  let isOver = false;
-  const flood = inParallel(bodies.length, 4, (index) => pod.post('/mutate', bodies[index], pod.tls));
-  void flood.finally(() => (isOver = true));
+  const input = JSON.stringify({ ...pod.endpoint, ...pod.tls });
+  const flood = start(process.execPath, ['bench/support/flood.js'], { input });
   let longest = 0;
-  while (!isOver) {
+  while (flood.code === undefined) {
     const started = performance.now();
-    if ((await pod.post('/mutate', POD_REVIEW, options)).status !== 200) throw new Error('an ordinary request failed');
+    assert.equal((await pod.post('/mutate', POD_REVIEW, options)).status, 200);
     longest = Math.max(longest, performance.now() - started);
     await sleep(2);
   }
-  for (const socket of slow) socket.destroy();
+  assert.equal(flood.code, 0, flood.stderr);
   return longest;
 }
 

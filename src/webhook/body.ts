@@ -6,9 +6,9 @@ import { Refusal } from './refusal.js';
 const KIB = 1024;
 const MIB = 1024 * KIB;
 
-export const LARGEST_BODY = 7 * MIB;
-export const MOST_VALUES = 150_000;
-export const DEEPEST = 200;
+const LARGEST_BODY = 7 * MIB;
+const MOST_VALUES = 100_000;
+const DEEPEST = 200;
 /** A smaller body parses at once whatever its shape, and nothing that we do with it recurses. */
 const UNCHECKED_BODY = 16 * KIB;
 const LARGE_BODY = 256 * KIB;
@@ -96,7 +96,7 @@ export class BodyReader {
         parse(whole, done);
       };
       if (size <= LARGE_BODY) finish();
-      else if (this.#waiting.push(finish) === 1) this.#takeTurn();
+      else if (this.#waiting.push(finish) === 1) setTimeout(() => this.#takeTurn());
     });
   }
 

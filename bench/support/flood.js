@@ -1,0 +1,23 @@
+// Sends the benchmark's own server, given on standard input, 200 bodies that never end and 20 costly ones, four at once.
+import { once } from 'node:events';
+import { json } from 'node:stream/consumers';
+import { connect } from 'node:tls';
+import { HOSTILE_BODIES } from '../../test/support/bodies.js';
+import { send } from '../../test/support/http.js';
+import { inParallel } from '../../test/support/process.js';
+import { times } from './samples.js';
+
+const target = await json(process.stdin);
+await inParallel(200, 4, async () => {
+  const socket = connect(target).on('error', () => {});
+  await once(socket, 'secureConnect');
+  socket.write(
+    'POST /mutate HTTP/1.1\r\nhost: a\r\ncontent-type: application/json\r\ncontent-length: 7000000\r\n\r\n{',
+  );
+});
+
+const withinLimits = [`{${times(99_000, (index) => `"key-number-${index}":0`)}}`, `["${'a'.repeat(7_000_000)}"]`];
+const bodies = [...Object.values(HOSTILE_BODIES), ...withinLimits.map((text) => Buffer.from(text))];
+const url = `https://${target.host}:${target.port}/mutate`;
+await inParallel(20, 4, (index) => send(url, { ...target, body: bodies[index % bodies.length] }));
+process.exit();
