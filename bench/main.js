@@ -19,7 +19,7 @@ function report(measure, value, unit, { atMost = Infinity, atLeast = -Infinity }
   const isMet = value <= atMost && value >= atLeast;
   if (!isMet) missed++;
   const figure = `${value.toFixed(value < 100 ? 2 : 0)} ${unit}`;
-  console.log(`  ${measure.padEnd(62)}${figure.padStart(18)}   ${target}${isMet ? '' : '   MISSED'}`.trimEnd());
+  console.log(`  ${measure.padEnd(66)}${figure.padStart(18)}   ${target}${isMet ? '' : '   MISSED'}`.trimEnd());
 }
 
 for (const name of chosen) {

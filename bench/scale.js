@@ -12,7 +12,7 @@ import { inParallel, start, until } from '../test/support/process.js';
 import { Release, project } from '../test/support/release.js';
 import { TcpProxy } from '../test/support/tcp-proxy.js';
 import { Driver, rates } from './support/driver.js';
-import { memory } from './support/measure.js';
+import { median, memory } from './support/measure.js';
 import { CLASS, POD_REVIEW, VALUES, fullNode } from './support/samples.js';
 
 async function clusterOf(size) {
@@ -89,11 +89,14 @@ export async function run(report) {
 
   const resident = [];
   for (let quarter = 0; quarter < 4; quarter++) {
+    const samples = [];
+    const timer = setInterval(() => samples.push(memory(pod.pid, 'VmRSS')), 100);
     await Promise.all([driver.send(50_000), relist(large)]);
-    resident.push(memory(pod.pid, 'VmRSS'));
+    clearInterval(timer);
+    resident.push(median(samples));
   }
-  report('resident after a relist and 50,000 requests', resident[0], 'MiB');
-  report('after four relists and 200,000 requests', resident[3], 'MiB', { atMost: Math.ceil(resident[0] * 1.05) });
+  report('median resident memory over the first 50,000 of 200,000 requests', resident[0], 'MiB');
+  report('over the last 50,000, against that', resident[3] / resident[0], 'x', { atMost: 1.05 });
   report('peak resident memory', memory(pod.pid, 'VmHWM'), 'MiB', { atMost: 175 });
 
   report('longest wait beside slow and 7 MiB bodies', await longestWait(pod), 'ms', { atMost: 150 });

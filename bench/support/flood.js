@@ -16,8 +16,13 @@ await inParallel(200, 4, async () => {
   );
 });
 
-const withinLimits = [`{${times(99_000, (index) => `"key-number-${index}":0`)}}`, `["${'a'.repeat(7_000_000)}"]`];
-const bodies = [...Object.values(HOSTILE_BODIES), ...withinLimits.map((text) => Buffer.from(text))];
+// Within the limits, nothing costs more than small objects whose keys are all new.
+const newKeys = (round) =>
+  JSON.stringify(
+    times(4900, (outer) => Object.fromEntries(times(10, (inner) => [`key-${round}-${outer}-${inner}`, 0]))),
+  );
+const longText = `["${'a'.repeat(7_000_000)}"]`;
+const bodies = times(4, (round) => [...Object.values(HOSTILE_BODIES), newKeys(round), longText]).flat();
 const url = `https://${target.host}:${target.port}/mutate`;
-await inParallel(20, 4, (index) => send(url, { ...target, body: bodies[index % bodies.length] }));
+await inParallel(bodies.length, 4, (index) => send(url, { ...target, body: bodies[index] }));
 process.exit();

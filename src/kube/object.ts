@@ -21,7 +21,9 @@ const GROUPS = {
 
 export type Kind = keyof typeof GROUPS;
 
-export function isKind(name: string): name is Kind {
+export const KINDS = Object.keys(GROUPS) as readonly Kind[];
+
+function isKind(name: string): name is Kind {
   return Object.hasOwn(GROUPS, name);
 }
 

@@ -1,9 +1,10 @@
 import { asName, asString, isObject, type JsonObject } from '../kube/json.js';
-import { groupOf, isKind, kindOf, type Kind } from '../kube/object.js';
+import { groupOf, kindOf, type Kind } from '../kube/object.js';
 import { fieldOf, type Path } from '../kube/path.js';
 import { InputError, causeOf } from '../text/errors.js';
 import { printable, quote } from '../text/quote.js';
 import { STANDARD_INPUT, filesUnder, readText } from './files.js';
+import { misspeltKind } from './misspelt.js';
 import { unquotedValues } from './unquoted.js';
 import { parseDocuments } from './yaml.js';
 
@@ -56,13 +57,16 @@ function collect(value: unknown, file: string, lineOf: (path: Path) => number, i
   }
   const kind = kindOf(value);
   const apiVersion = asString(value.apiVersion);
+  const meant = misspeltKind(apiVersion ?? '', written ?? '');
   if (written === undefined) {
     // Chart.yaml has an apiVersion too, but no metadata.
     const isMeant = apiVersion !== undefined && isObject(value.metadata);
     (isMeant ? input.errors : input.notes).push(remark(`has no kind, so it was not checked`));
-  } else if (isKind(written) && (apiVersion === undefined || (!kind && !apiVersion.includes('.')))) {
-    const expected = [groupOf(written), 'v1'].filter(Boolean).join('/');
-    input.errors.push(remark(`a ${written} needs "apiVersion: ${expected}"`, ['apiVersion']));
+  } else if (meant) {
+    const expected = [groupOf(meant), 'v1'].filter(Boolean).join('/');
+    const fix = `Write "apiVersion: ${expected}" and "kind: ${meant}"`;
+    const field = written === meant ? 'apiVersion' : 'kind';
+    input.errors.push(remark(`Kubernetes has no ${quote(written)} in ${quote(apiVersion ?? '')}. ${fix}`, [field]));
   } else if (kind) {
     input.manifests.push({ kind, object: value, file, lineOf });
     for (const [path, bare] of unquotedValues(kind, value)) {
@@ -81,6 +85,8 @@ export function parseManifests(
   file: string,
   input: Input = { manifests: [], errors: [], notes: [] },
 ): Input {
+  // What feeds a pipe may have failed, and nothing found must not look like nothing wrong.
+  if (text.trim() === '') input.notes.push({ file, message: 'it is empty' });
   for (const document of parseDocuments(text)) {
     if ('error' in document) input.errors.push({ file, line: document.line, message: document.error });
     else collect(document.value, file, (path) => document.lineOf(path), input);

@@ -5,7 +5,7 @@ import type { Path } from '../kube/path.js';
 import { KUBECTL_SCHEMA, MERGE_KEY } from './yaml-scalars.js';
 
 /** Values that aliases may add to one file. */
-export const MOST_ALIASED_VALUES = 1_000_000;
+const MOST_ALIASED_VALUES = 1_000_000;
 const DEEPEST = 200;
 
 /** `json` lets a repeated key replace the earlier one, as kubectl does. */
@@ -14,6 +14,13 @@ const SEPARATOR = /(?<=^|[\r\n])---[ \t]*(?:#[^\r\n]*)?(?:\r\n|\r|\n|$)/g;
 /** Between the objects of a JSON stream, as `jq` writes one. */
 const JSON_SEPARATOR = /(?<=\})(?:\r?\n)+(?=\{)/g;
 const TEMPLATE = 'this is an unrendered template. Render it first, as in `helm template . | runtimefit check -`';
+
+/** Likely causes of a syntax error, which the parser reports only by their effect. */
+const HINTS: readonly (readonly [RegExp, string])[] = [
+  [/^```/m, 'Remove the ``` lines of the Markdown around it'],
+  [/\u00a0/, 'It has no-break spaces, as text copied from a web page may. Replace them with spaces'],
+  [/(?<!\$)\{\{/, 'If this is a template, render it first'],
+];
 
 export type Document =
   { readonly value: unknown; lineOf(path: Path): number } | { readonly error: string; readonly line: number };
@@ -126,10 +133,8 @@ function failure(error: unknown, text: string, firstLine: number): Document {
   const { mark } = error as { mark?: { line: number } };
   const line = firstLine + (mark?.line ?? 0);
   if (template >= 0 && Math.abs(line - atTemplate) <= 2) return { error: TEMPLATE, line: atTemplate };
-  return {
-    error: `not valid YAML: ${error.reason}${template < 0 ? '' : '. If this is a template, render it first'}`,
-    line,
-  };
+  const hint = HINTS.find(([pattern]) => pattern.test(text))?.[1];
+  return { error: `not valid YAML: ${error.reason}${hint ? `. ${hint}` : ''}`, line };
 }
 
 /** Splits at `---` first, as kubectl does, so that one broken document hides no other. Empty ones are left out. */

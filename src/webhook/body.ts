@@ -8,6 +8,8 @@ const MIB = 1024 * KIB;
 
 const LARGEST_BODY = 7 * MIB;
 const MOST_VALUES = 100_000;
+/** A key that V8 has not met costs it several times as much as a value. */
+const MOST_KEYS = 50_000;
 const DEEPEST = 200;
 /** A smaller body parses at once whatever its shape, and nothing that we do with it recurses. */
 const UNCHECKED_BODY = 16 * KIB;
@@ -17,11 +19,12 @@ const HELD_BYTES = { large: 32 * MIB, any: 48 * MIB };
 
 type Done = (error: Error | null, body?: unknown) => void;
 
-const [QUOTE, BACKSLASH, COMMA, OPEN_BRACE, CLOSE_BRACE] = [0x22, 0x5c, 0x2c, 0x7b, 0x7d];
+const [QUOTE, BACKSLASH, COMMA, COLON, OPEN_BRACE, CLOSE_BRACE] = [0x22, 0x5c, 0x2c, 0x3a, 0x7b, 0x7d];
 
 function checkShape(bytes: Buffer): void {
   let depth = 0;
   let values = 0;
+  let keys = 0;
   for (let index = 0; index < bytes.length; index++) {
     const byte = bytes[index] ?? 0;
     if (byte === QUOTE) {
@@ -32,6 +35,8 @@ function checkShape(bytes: Buffer): void {
     const opens = (byte | 0x20) === OPEN_BRACE;
     if ((byte | 0x20) === CLOSE_BRACE) depth--;
     if (opens && ++depth > DEEPEST) throw new Refusal(400, `the body nests over ${DEEPEST} deep, which is the limit`);
+    if (byte === COLON && ++keys > MOST_KEYS)
+      throw new Refusal(413, `the body has over ${MOST_KEYS} keys, which is the limit`);
     if ((opens || byte === COMMA) && ++values > MOST_VALUES) {
       throw new Refusal(413, `the body has over ${MOST_VALUES} values, which is the limit`);
     }

@@ -29,6 +29,7 @@ await t.test('a file as people save it reads as a clean one', async (t) => {
     const input = await readBytes(text);
     t.strictSame([objectsIn(input), input.errors, input.notes], [[OBJECT], [], []], title);
   }
+  t.match((await readBytes('\n')).notes, [{ message: 'it is empty' }]);
   t.equal(parseManifests(`${JSON.stringify(OBJECT)}\n`.repeat(3), 'f').manifests.length, 3, 'a stream of JSON');
 });
 
@@ -40,7 +41,19 @@ await t.test('what cannot be read is named with its cause', async (t) => {
     [`{{- if .Values.on }}\n${CLASS}{{- end }}\n`, 1, 'unrendered template'],
     [CLASS.replace('  name', '\tname'), 4, 'tab'],
     [CLASS.replace('name: a', 'name: a\n  annotations: {runtimefit.dev/windows-build: 1809}'), 5, 'the number 1809'],
-    [CLASS.replace('node.k8s.io/v1', 'v1'), 1, 'needs "apiVersion: node.k8s.io/v1"'],
+    [CLASS.replace('node.k8s.io/v1', 'v1'), 1, 'Write "apiVersion: node.k8s.io/v1"'],
+    ...['Node.K8s.io/v1', 'node.k8s.io/V1', 'node.k8s.io/v1.', 'node.k8.io/v1', 'ｎｏｄｅ.k8s.io/v1'].map((typed) => [
+      CLASS.replace('node.k8s.io/v1', typed),
+      1,
+      `Kubernetes has no "RuntimeClass" in "${typed}"`,
+    ]),
+    ...['runtimeclass', 'RuntimeClass.', 'RuntimeClas', 'ＲuntimeClass'].map((typed) => [
+      CLASS.replace('RuntimeClass', typed),
+      2,
+      'and "kind: RuntimeClass"',
+    ]),
+    [CLASS.replace('kind: ', 'kind:\u00a0'), 3, 'no-break spaces'],
+    [`\`\`\`yaml\n${CLASS}\`\`\`\n`, 1, 'Markdown'],
     [CLASS.replace('kind', 'Kind'), 1, 'has no kind'],
     [bomb.join('\n'), 1, 'aliases expand to over 1000000 values'],
     ['a: &a [*a]', 1, 'an anchor contains itself'],
