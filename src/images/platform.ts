@@ -1,3 +1,4 @@
+import { listed } from '../text/quote.js';
 import { canRun, type Isolation } from '../windows/compatibility.js';
 import { buildOfVersion, describeBuild, type Build } from '../windows/releases.js';
 import type { Layer } from './pinned.js';
@@ -46,6 +47,11 @@ export function runnable(platform: Platform, variants: readonly Variant[]): Vari
   return variants
     .filter((variant) => runs(platform, variant))
     .sort((a, b) => (b.osVersion ?? '').localeCompare(a.osVersion ?? '', 'en', { numeric: true }));
+}
+
+export function describePlatform({ os, architecture, build }: Platform): string {
+  const parts = [os, architecture].filter((part) => part !== undefined).join('/');
+  return listed([build === undefined ? parts : `${parts} ${describeBuild(build)}`]);
 }
 
 export function describeVariant(variant: Variant): string {

@@ -112,3 +112,14 @@ export function classNameOf(kind: Kind, object: JsonObject): string | undefined 
 export function hasItsNode(pod: Pod): boolean {
   return pod.nodeName !== undefined || pod.ofDaemonSet || pod.isMirror;
 }
+
+/**
+ * A stored pod as it was before the scheduler bound it. Binding has no field manager, so a nodeName that has one was
+ * its author's, and stays. Anything else is returned as it is.
+ */
+export function beforeBinding(object: JsonObject): JsonObject {
+  const { uid, managedFields } = asObject(object.metadata);
+  const { nodeName, ...spec } = asObject(object.spec);
+  const isAuthored = asList(managedFields).some((entry) => at(entry, ['fieldsV1', 'f:spec', 'f:nodeName']));
+  return uid === undefined || nodeName === undefined || isAuthored ? object : { ...object, spec };
+}

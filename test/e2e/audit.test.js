@@ -117,8 +117,11 @@ await t.test('audit and explain, with no webhook installed', needs('control plan
     );
     t.match(await json('explain', 'pod/canary-1'), {
       summary: 'on the node "w19"',
+      patch: [{ path: '/spec/nodeSelector' }],
       findings: [{ rule: 'pod-build-conflict' }],
     });
+    await plane.create(pod('by-hand', 'w', { nodeName: 'w22' }));
+    t.match((await json('explain', 'pod/by-hand')).summary, /^The pod has its node/);
     t.equal((await json('explain', 'runtimeclass/odd')).scheduling.nodeSelector[BUILD], BUILDS[2019]);
     t.match(await runtimefit(['explain', 'pod/absent'], { env: plane.env }), {
       code: 2,

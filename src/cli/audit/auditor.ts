@@ -1,6 +1,6 @@
 import { asObject, asText, type JsonObject } from '../../kube/json.js';
 import { nameOf, namespaceOf, type Kind } from '../../kube/object.js';
-import { classNameOf, controllerOf } from '../../kube/pod.js';
+import { beforeBinding, classNameOf, controllerOf } from '../../kube/pod.js';
 import { decide, podSubjectOf } from '../../policy/decide.js';
 import { podPatch } from '../../policy/patch.js';
 import { changesPlacement } from '../../policy/placement.js';
@@ -65,8 +65,7 @@ export class Auditor {
     const key = describeIdentity(workload);
     if (this.#placed.has(key)) return;
     if (workload.kind !== 'Pod') this.#placed.add(key);
-    const next = isOwnedPod ? { ...object, spec: { ...asObject(object.spec), nodeName: undefined } } : object;
-    const subject = podSubjectOf({ kind, object: next }, this.context);
+    const subject = podSubjectOf({ kind, object: isOwnedPod ? beforeBinding(object) : object }, this.context);
     const patch = subject && changesPlacement(subject.placement) ? podPatch(subject, this.context.config) : [];
     if (patch.length > 0) this.report.patches.push({ ...workload, patch });
   }

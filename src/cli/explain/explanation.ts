@@ -1,10 +1,10 @@
-import { asString, type JsonObject } from '../../kube/json.js';
+import { asObject, asString, type JsonObject } from '../../kube/json.js';
 import { PLACEMENT_ANNOTATION } from '../../kube/names.js';
 import { countNodes, firstNames, type NodeGroup } from '../../kube/node-index.js';
 import { hasHandler, type Node } from '../../kube/node.js';
 import { nameOf, namespaceOf, type Kind } from '../../kube/object.js';
 import { fieldOf } from '../../kube/path.js';
-import { classNameOf } from '../../kube/pod.js';
+import { beforeBinding, classNameOf } from '../../kube/pod.js';
 import { misfits } from '../../kube/scheduling.js';
 import { ClassSubject } from '../../policy/class-subject.js';
 import { decide, podSubjectOf } from '../../policy/decide.js';
@@ -89,26 +89,30 @@ function whyUnseen(className: string | undefined, { view }: Context): string {
 
 export function explanationOf(kind: Kind, object: JsonObject, context: Context): Explanation {
   const identity = { kind, namespace: namespaceOf(object), name: nameOf(object) };
+  const unbound = beforeBinding(object);
   const subject =
-    kind === 'RuntimeClass' ? new ClassSubject(object, undefined, context) : podSubjectOf({ kind, object }, context);
+    kind === 'RuntimeClass'
+      ? new ClassSubject(object, undefined, context)
+      : podSubjectOf({ kind, object: unbound }, context);
   if (!subject) {
     return { ...identity, summary: whyUnseen(classNameOf(kind, object), context), patch: [], nodes: [], findings: [] };
   }
   const { hostOs, containerOs, isolation, build } = subject.target;
   const { name, handler } = subject.runtimeClass;
   const isClass = subject instanceof ClassSubject;
-  const decision = decide({ kind, object }, context);
+  const bound =
+    unbound === object ? '' : `It is on the node ${quote(asObject(object.spec).nodeName)}. If it were created now: `;
   const plainPod = { metadata: {}, spec: { runtimeClassName: name } };
   const pod = isClass ? undefined : subject.pod;
   return {
     ...identity,
-    summary: (pod?.nodeName ? `It is on the node ${quote(pod.nodeName)}. ` : '') + REASONS[subject.placement.reason],
+    summary: bound + REASONS[subject.placement.reason],
     class: { name, handler },
     target: { hostOs, containerOs, isolation, build: build && { ...build, value: labelOf(build.value) } },
     placed: asString(pod?.annotations[PLACEMENT_ANNOTATION]),
-    patch: isClass ? decide({ kind: 'Pod', object: plainPod }, context).patch : decision.patch,
+    patch: decide(isClass ? { kind: 'Pod', object: plainPod } : { kind, object: unbound }, context).patch,
     nodes: nodeRows(subject, context),
-    findings: decision.findings.map(({ rule, action, path, message }) => ({
+    findings: decide({ kind, object }, context).findings.map(({ rule, action, path, message }) => ({
       rule,
       action,
       field: fieldOf(path),

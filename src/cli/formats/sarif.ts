@@ -45,6 +45,10 @@ export function asSarif({ findings, errors }: Report): string[] {
     message: message(`${describeIdentity(finding)}: ${describeFinding(finding)}`),
     locations: locations(finding),
   }));
-  const log = { version: '2.1.0', runs: [{ tool: { driver }, invocations: [invocation], results }] };
+  const log = {
+    $schema: 'https://json.schemastore.org/sarif-2.1.0.json',
+    version: '2.1.0',
+    runs: [{ tool: { driver }, invocations: [invocation], results }],
+  };
   return [JSON.stringify(log, undefined, 2)];
 }

@@ -1,14 +1,13 @@
 // From an image's name to the digests to pin.
 import { unsupportedName, type Layer } from '../../images/pinned.js';
-import { describeVariant, describeVariants, pulledVariant, runnable } from '../../images/platform.js';
+import { describePlatform, describeVariant, describeVariants, pulledVariant, runnable } from '../../images/platform.js';
 import type { Platform, Variant } from '../../images/platform.js';
 import { formatName, parseImage, type FullReference } from '../../images/reference.js';
+import { BUILD_ANNOTATION } from '../../kube/names.js';
 import type { Context } from '../../policy/rule.js';
-import { describePlatform } from '../../policy/rules/image-platform.js';
 import type { RegistryClient } from '../../registry/client.js';
 import { InputError } from '../../text/errors.js';
 import { listed, quote } from '../../text/quote.js';
-import { BUILD_ANNOTATION } from '../../kube/names.js';
 import { measure } from '../image-facts.js';
 
 export interface Pin {

@@ -1,14 +1,8 @@
-import { describeVariants, runs, type Platform, type Variant } from '../../images/platform.js';
+import { describePlatform, describeVariants, runs, type Variant } from '../../images/platform.js';
 import { listed, quote } from '../../text/quote.js';
-import { describeBuild } from '../../windows/releases.js';
 import { classTarget, platformOf } from '../class-target.js';
 import type { PodSubject } from '../pod-subject.js';
 import type { Context, Rule } from '../rule.js';
-
-export function describePlatform({ os, architecture, build }: Platform): string {
-  const parts = [os, architecture].filter((part) => part !== undefined).join('/');
-  return listed([build === undefined ? parts : `${parts} ${describeBuild(build)}`]);
-}
 
 /** Only a class that says what it runs is worth suggesting. */
 function classThatRuns(variants: readonly Variant[], { config, view }: Context): string | undefined {
