@@ -2,9 +2,10 @@
 import t from 'tap';
 import { ControlPlane } from '../support/control-plane.js';
 import { startLaterWebhook } from '../support/later-webhook.js';
-import { CRDS, needs } from '../support/needs.js';
+import { needs } from '../support/needs.js';
 import { BUILD, BUILDS, DIGEST, HYPERV, OS, PLACEMENT, PROCESS } from '../support/objects.js';
 import { affinity, imageSet, namespace, node, pod, pool, runtimeClass, workload } from '../support/objects.js';
+import { addOpenShiftCrds } from '../support/openshift.js';
 import { until } from '../support/process.js';
 import { NAMESPACE, Release } from '../support/release.js';
 
@@ -139,7 +140,7 @@ await t.test('through the API server', needs('control plane'), async (t) => {
   });
 
   await t.test("OpenShift's CRDs, installed later", needs('data'), async (t) => {
-    await plane.addCrds(...CRDS);
+    await addOpenShiftCrds(plane);
     await plane.create(pool('worker'));
     const image = `quay.io/a/b@${DIGEST}`;
     const warned = async (object, rule) =>

@@ -7,8 +7,9 @@ import { load, loadAll } from 'js-yaml';
 import t from 'tap';
 import { ControlPlane } from '../support/control-plane.js';
 import { patched, withClass } from '../support/judge.js';
-import { CORPUS, CRDS, needs } from '../support/needs.js';
+import { CORPUS, needs } from '../support/needs.js';
 import { imageSet, inNamespace, list, namespace, pod, workload } from '../support/objects.js';
+import { addOpenShiftCrds } from '../support/openshift.js';
 import { ROOT, inParallel, run, runtimefit, tempFolder, until } from '../support/process.js';
 import { references } from '../support/references.js';
 import { LINUX, Registry, windows } from '../support/registry.js';
@@ -19,7 +20,7 @@ import { SEED } from '../support/property.js';
 await t.test('with the webhook installed', needs('control plane', 'data'), async (t) => {
   const plane = await ControlPlane.start();
   t.teardown(() => plane.stop());
-  await plane.addCrds(...CRDS);
+  await addOpenShiftCrds(plane);
   const release = await Release.start(plane);
   t.teardown(() => release.stop());
   const STATE = ['/api/v1/nodes', '/apis/node.k8s.io/v1/runtimeclasses'].concat(
