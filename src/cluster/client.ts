@@ -12,6 +12,8 @@ import type { Credentials } from './kubeconfig.js';
 import { apiVersionsOf, collectionPath } from './resources.js';
 
 const PAGE_SIZE = 100;
+/** A node lists its images, and a larger page of them outlives the young generation and swells the heap. */
+const NODE_PAGE_SIZE = 20;
 const PAGE_TIMEOUT_MS = 20_000;
 /** How long past its own timeout a watch may stay open before it is taken for dead. */
 const WATCH_GRACE_MS = 2000;
@@ -68,9 +70,10 @@ export class ApiClient {
   /** Throws a 404 where no version of the kind is served. */
   async *list(kind: Kind, namespace?: string): AsyncGenerator<Page> {
     const versions = apiVersionsOf(kind);
+    const limit = String(kind === 'Node' ? NODE_PAGE_SIZE : PAGE_SIZE);
     let next: string | undefined;
     for (let apiVersion = versions.shift(); apiVersion !== undefined;) {
-      const query = new URLSearchParams({ limit: String(PAGE_SIZE), ...(next && { continue: next }) });
+      const query = new URLSearchParams({ limit, ...(next && { continue: next }) });
       let page: JsonObject;
       try {
         page = await this.#json(`${collectionPath(kind, apiVersion, namespace)}?${query.toString()}`, PAGE_TIMEOUT_MS);
