@@ -19,7 +19,7 @@ await inParallel(200, 4, async () => {
 // Within the limits, nothing costs more than small objects whose keys are all new.
 const newKeys = (round) =>
   JSON.stringify(
-    times(4900, (outer) => Object.fromEntries(times(10, (inner) => [`key-${round}-${outer}-${inner}`, 0]))),
+    times(2990, (outer) => Object.fromEntries(times(10, (inner) => [`key-${round}-${outer}-${inner}`, 0]))),
   );
 const longText = `["${'a'.repeat(7_000_000)}"]`;
 const bodies = times(4, (round) => [...Object.values(HOSTILE_BODIES), newKeys(round), longText]).flat();

@@ -9,7 +9,7 @@ const MIB = 1024 * KIB;
 const LARGEST_BODY = 7 * MIB;
 const MOST_VALUES = 100_000;
 /** A key that V8 has not met costs it several times as much as a value. */
-const MOST_KEYS = 50_000;
+const MOST_KEYS = 30_000;
 const DEEPEST = 200;
 /** A smaller body parses at once whatever its shape, and nothing that we do with it recurses. */
 const UNCHECKED_BODY = 16 * KIB;

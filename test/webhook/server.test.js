@@ -84,7 +84,7 @@ await t.test('a bad body gets a status that says why, and so does the log', asyn
     [Buffer.alloc(7 * 2 ** 20 + 1, ' '), 413, 'over 7 MiB'],
     [Buffer.alloc(8 * 2 ** 20, ' '), 413, 'over 7 MiB', chunked],
     [HOSTILE_BODIES['empty objects'], 413, 'over 100000 values'],
-    [HOSTILE_BODIES.keys, 413, 'over 50000 keys'],
+    [HOSTILE_BODIES.keys, 413, 'over 30000 keys'],
     [HOSTILE_BODIES.nesting, 400, 'nests over 200 deep'],
   ]) {
     const reply = await server.post('/validate', body, options);
