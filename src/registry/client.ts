@@ -25,6 +25,10 @@ interface Fetched {
   readonly document: JsonObject;
 }
 
+function unreadable({ host }: FullReference): RegistryError {
+  return new RegistryError(`${host} sent neither an index nor a schema 2 manifest. Push the image again`);
+}
+
 /** Reads what registries hold. Each manifest and config is fetched once, however many ask for it. */
 export class RegistryClient {
   readonly #transport: Transport;
@@ -60,9 +64,7 @@ export class RegistryClient {
       const platform = config === undefined ? {} : (await this.#part(image, 'blobs', config)).document;
       return platform.os === undefined ? [] : [variantOf(digest, platform, layersOf(document))];
     }
-    if (!Array.isArray(document.manifests)) {
-      throw new RegistryError(`${image.host} sent neither an index nor a schema 2 manifest. Push the image again`);
-    }
+    if (!Array.isArray(document.manifests)) throw unreadable(image);
     const entries = entriesOf(document);
     if (depth > DEEPEST_INDEX || entries.length > MOST_ENTRIES) {
       throw new RegistryError(`${image.host} sent an index past ${MOST_ENTRIES} entries or ${DEEPEST_INDEX} levels`);
@@ -101,10 +103,11 @@ export class RegistryClient {
     if (saysMissing(reply)) return undefined;
     if (reply.status !== 200) throw refusalOf(reply);
     const { schemaVersion, manifests, layers, config, os, architecture, 'os.version': osVersion } = jsonOf(reply);
+    // Schema 1 is hashed without its signatures, so it would otherwise be reported as a wrong digest.
+    if (schemaVersion === 1) throw unreadable(image);
     const digest = `sha256:${createHash('sha256').update(reply.body).digest('hex')}`;
     const promised = isSha256(id) ? id : (reply.header('docker-content-digest') ?? '');
-    // Schema 1 is hashed without its signatures, and is refused later for what it is.
-    if (isSha256(promised) && promised !== digest && schemaVersion !== 1) {
+    if (isSha256(promised) && promised !== digest) {
       throw new RegistryError(`${image.host} sent content that does not match the digest ${promised}`);
     }
     if (type === 'blobs') return { digest, document: { os, architecture, 'os.version': osVersion } };

@@ -35,6 +35,7 @@ await t.test('an answer that says nothing of the image is an error naming the re
     [reply(403, '{"errors":[{"code":"NAME_UNKNOWN"}]}'), 'answered 403'],
     [reply(200, '<html>Sign in</html>'), 'did not answer as a registry does'],
     [reply(200, '{"schemaVersion":1}'), 'neither an index nor a schema 2 manifest'],
+    [reply(200, INDEX.replace(':2,', ':1,')), 'neither an index nor a schema 2 manifest', { digest: DIGEST }],
     [reply(200, INDEX), 'does not match the digest', { digest: DIGEST }],
     [reply(200, INDEX, { 'docker-content-digest': DIGEST }), 'does not match the digest'],
     [reply(200, indexOf({ digest: 'x\nkind: Secret', platform: LINUX })), 'not by a sha256 digest'],
