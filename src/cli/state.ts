@@ -2,6 +2,7 @@
 import type { JsonObject } from '../kube/json.js';
 import { nameOf, type Kind } from '../kube/object.js';
 import type { Manifest } from '../manifests/read.js';
+import { isClusterScoped } from '../policy/decide.js';
 import { Snapshot } from '../policy/view.js';
 import type { ClusterReader } from './cluster-reader.js';
 
@@ -38,9 +39,7 @@ export class State {
   add(stored: Stored): void {
     const { kind, object } = stored;
     this.view.add(object);
-    if (kind === 'RuntimeClass' || kind === 'PinnedImageSet' || kind === 'MachineConfigPool') {
-      this.#stored.set(`${kind}/${nameOf(object)}`, stored);
-    }
+    if (isClusterScoped(kind)) this.#stored.set(`${kind}/${nameOf(object)}`, stored);
   }
 
   get(kind: Kind, name: string): Stored | undefined {

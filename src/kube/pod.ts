@@ -51,6 +51,11 @@ export function controllerOf(object: JsonObject): JsonObject | undefined {
     .find((owner) => owner.controller === true);
 }
 
+/** A ReplicaSet or Job that another workload made. Old ones linger, with templates that nothing runs. */
+export function isIntermediate(kind: Kind, object: JsonObject): boolean {
+  return (kind === 'ReplicaSet' || kind === 'Job') && controllerOf(object) !== undefined;
+}
+
 function hostProcessOf(holder: JsonObject): unknown {
   return asObject(asObject(holder.securityContext).windowsOptions).hostProcess;
 }

@@ -42,7 +42,7 @@ function underMode(findings: Finding[], { config }: Context): Finding[] {
   return findings.map((finding) => (finding.action === 'deny' ? { ...asWarning(finding), wouldDeny: true } : finding));
 }
 
-export function isExempt(namespace: string | undefined, { view }: Context): boolean {
+function isExempt(namespace: string | undefined, { view }: Context): boolean {
   return namespace !== undefined && (namespace === 'kube-system' || view.ignoredNamespaces.has(namespace));
 }
 
@@ -63,7 +63,8 @@ function podFindings(subject: PodSubject, context: Context): Finding[] {
   return findings.map((finding) => ({ ...asWarning(finding), path: [...path, ...finding.path] }));
 }
 
-function isClusterScoped(kind: Kind | undefined): boolean {
+/** Of the kinds that have rules, those that hold no pod. */
+export function isClusterScoped(kind: Kind | undefined): boolean {
   return kind === 'RuntimeClass' || kind === 'PinnedImageSet' || kind === 'MachineConfigPool';
 }
 

@@ -1,6 +1,6 @@
 import { asObject, asText, type JsonObject } from '../../kube/json.js';
 import { nameOf, namespaceOf, type Kind } from '../../kube/object.js';
-import { beforeBinding, classNameOf, controllerOf } from '../../kube/pod.js';
+import { beforeBinding, classNameOf, controllerOf, isIntermediate } from '../../kube/pod.js';
 import { decide, podSubjectOf } from '../../policy/decide.js';
 import { podPatch } from '../../policy/patch.js';
 import { changesPlacement } from '../../policy/placement.js';
@@ -27,10 +27,10 @@ export class Auditor {
     private readonly report: Report,
   ) {}
 
-  /** Those worth judging. A ReplicaSet or Job with an owner is not: old ones linger, and its pods speak for it. */
+  /** Those worth judging. A ReplicaSet or Job with an owner is not: its pods speak for it. */
   select(kind: Kind, objects: readonly JsonObject[]): JsonObject[] {
     return objects.filter((object) => {
-      if ((kind !== 'ReplicaSet' && kind !== 'Job') || !controllerOf(object)) return !isOver(kind, object);
+      if (!isIntermediate(kind, object)) return !isOver(kind, object);
       const identity = { kind, namespace: namespaceOf(object), name: nameOf(object) };
       this.#owners.set(describeIdentity(identity), this.#workloadOf(kind, object));
       return false;
@@ -72,7 +72,7 @@ export class Auditor {
 
   #workloadOf(kind: Kind, object: JsonObject): Identity {
     const namespace = namespaceOf(object);
-    const controller = kind === 'Pod' || kind === 'ReplicaSet' || kind === 'Job' ? controllerOf(object) : undefined;
+    const controller = kind === 'Pod' || isIntermediate(kind, object) ? controllerOf(object) : undefined;
     if (!controller || controller.kind === 'Node') return { kind, namespace, name: nameOf(object) };
     const owner = { kind: asText(controller.kind), namespace, name: asText(controller.name) };
     return this.#owners.get(describeIdentity(owner)) ?? owner;

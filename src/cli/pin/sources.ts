@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { asList, asName, asObject, asText, type JsonObject } from '../../kube/json.js';
 import type { Kind } from '../../kube/object.js';
-import { POD_KINDS, controllerOf, readPod } from '../../kube/pod.js';
+import { POD_KINDS, isIntermediate, readPod } from '../../kube/pod.js';
 import { STANDARD_INPUT } from '../../manifests/files.js';
 import { readManifests, type Input } from '../../manifests/read.js';
 import type { ClusterReader } from '../cluster-reader.js';
@@ -41,8 +41,7 @@ export async function addClusterImages(
   for (const kind of POD_KINDS) {
     for await (const page of reader.pages(kind, namespace)) {
       for (const object of page) {
-        // A Deployment's old ReplicaSets name images that nothing runs.
-        if ((kind === 'ReplicaSet' || kind === 'Job') && controllerOf(object)) continue;
+        if (isIntermediate(kind, object)) continue;
         const pod = readPod(kind, object);
         if (classes.length > 0 && !classes.includes(pod?.className ?? '')) continue;
         for (const { image } of pod?.containers ?? []) images.add(image);
