@@ -50,6 +50,11 @@ const TABLE = [
   ['a mirror pod', DECLARED, [2022], { metadata: { annotations: { 'kubernetes.io/config.mirror': 'x' } } }, NOTHING],
   ['each term but an empty one', GUEST, [], { affinity: affinity([['a', 'Exists']], [], [['b', 'Exists']]) }, { ...OS_ONLY, affinity: affinity([['a', 'Exists'], [BUILD, 'NotIn', ...BEFORE_2022]], [], [['b', 'Exists'], [BUILD, 'NotIn', ...BEFORE_2022]]) }],
   ['other affinity is kept', GUEST, [], { affinity: { podAffinity: {} } }, { ...OS_ONLY, affinity: { podAffinity: {}, ...AFFINITY.affinity } }],
+  ['only Hyper-V could run it, and the class does not give its isolation', runtimeClass('w', 'runhcs-wcow', { build: '2019' }), [2022], {}, OS_ONLY],
+  ['a hint does not move a pod off the nodes that have its handler', runtimeClass('win-builder', 'runc'), [['linux', { handlers: ['runc'] }], [2022, { handlers: [PROCESS] }]], {}, NOTHING],
+  ['a hinted build does not move a pod off the nodes that have its handler', HINTED, [[2019, { handlers: [PROCESS] }], [2022, { handlers: [HYPERV] }]], {}, OS_ONLY],
+  ['a declared build gives way to a tag', DECLARED, [2019, 2022], { image: 'app:ltsc2019' }, OS_ONLY],
+  ["the pod's affinity already shuts out every other build", DECLARED, [2019, 2022], { affinity: AFFINITY.affinity }, AFFINITY],
   ['placement: exact', HINTED, [2025], {}, SELECTOR, { pods: { placement: 'exact' } }],
   ['placement: compatible', HINTED, [2022], {}, AFFINITY, { pods: { placement: 'compatible' } }],
 ];

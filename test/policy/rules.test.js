@@ -182,6 +182,8 @@ const TABLE = {
     [pod('p', 'w', { ...selecting(BUILDS[2019]), image: 'app:ltsc2019' }), { state: [DECLARED] }, 'warn', 'cannot run'],
     [workload('CronJob', 'c', 'w', selecting(BUILDS[2019])), { state: [DECLARED] }, 'warn', 'spec.jobTemplate.spec.template.spec.nodeSelector[node.kubernetes.io/windows-build]'],
     [pod('p', 'w', selecting(BUILDS[2025])), { state: [DECLARED] }],
+    [pod('p', 'w', selecting(BUILDS[2025])), { state: [runtimeClass('w', PROCESS, selecting(BUILDS[2022]))] }, 'deny', 'the class selects "10.0.20348", so the API server refuses the pod'],
+    [pod('p', 'w', { ...selecting(BUILDS[2019]), metadata: { annotations: { 'kubernetes.io/config.mirror': 'x' } } }), { state: [DECLARED] }, 'warn', 'cannot run'],
     [pod('p', 'w', { ...selecting(BUILDS[2019]), ...HOST_PROCESS }), { state: [DECLARED] }],
   ],
   'pod-no-nodes': [
@@ -189,6 +191,8 @@ const TABLE = {
     [pod('p', 'windows-2022'), { state: [HINTED, windows('old', 2019)] }, 'warn', 'annotate the class with runtimefit.dev/windows-build'],
     [pod('p', 'w'), { state: [DECLARED, windows('w', 2022, { taints: [TAINT] })] }, 'warn', 'tainted os=windows:NoSchedule'],
     [pod('p', 'w'), { state: [DECLARED] }],
+    [pod('p', 'w'), { state: [DECLARED, windows('w', 2022, { taints: [{ ...TAINT, effect: 'PreferNoSchedule' }] })] }],
+    [pod('p', 'w', { tolerations: [{ ...TAINT, value: 'other' }] }), { state: [DECLARED, windows('w', 2022, { taints: [TAINT] })] }, 'warn', 'tainted os=windows:NoSchedule'],
   ],
   'image-tag-mismatch': [
     [pod('p', 'w', { image: 'app:1-ltsc2019' }), { state: [DECLARED] }, 'warn', 'is tagged for 10.0.17763 (2019), which 10.0.20348 (2022) cannot run'],
