@@ -3,6 +3,10 @@ import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
+const pure = ['text', 'kube', 'windows', 'images', 'policy'];
+/** The work of the commands, apart from their flags and output. */
+const jobs = ['audit', 'check', 'explain', 'pin', 'plan', 'probe', 'publish'];
+
 // Each folder of src/ may import only the folders listed for it.
 const layers = {
   text: [],
@@ -13,10 +17,12 @@ const layers = {
   manifests: ['text', 'kube', 'policy'],
   config: ['text', 'kube', 'windows', 'policy', 'manifests'],
   cluster: ['text', 'kube', 'policy'],
-  registry: ['text', 'kube', 'images'],
-  webhook: ['text', 'kube', 'policy'],
+  registry: ['text', 'kube', 'images', 'manifests'],
+  report: ['text', 'kube', 'policy', 'manifests'],
+  gather: [...pure, 'manifests', 'cluster', 'registry', 'report'],
+  webhook: [...pure, 'registry'],
+  ...Object.fromEntries(jobs.map((job) => [job, [...pure, 'manifests', 'cluster', 'registry', 'report', 'gather']])),
 };
-const pure = ['text', 'kube', 'windows', 'images', 'policy'];
 
 const importDirection = Object.entries(layers).map(([layer, allowed]) => {
   const banned = [...Object.keys(layers), 'cli'].filter((other) => other !== layer && !allowed.includes(other));

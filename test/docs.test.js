@@ -10,6 +10,8 @@ import { ROOT } from './support/process.js';
 import { RULE_EXAMPLES } from './support/rule-examples.js';
 
 const read = (file) => readFileSync(join(ROOT, file), 'utf8');
+const docs = readdirSync(join(ROOT, 'docs'), { recursive: true }).filter((name) => name.endsWith('.md'));
+const PAGES = ['README.md', ...docs.map((name) => `docs/${name}`)];
 const cluster = (await readState([join(ROOT, 'examples/cluster')])).map(({ object }) => object);
 
 const holding = (os, osVersion, size) => ({
@@ -48,7 +50,7 @@ await t.test('each rule has an example that fails as the page says, and a fix th
 
 await t.test('every flag is in the manual', async (t) => {
   const flags = program('runtimefit', () => {}).commands.flatMap(({ options }) => options.map(({ long }) => long));
-  const manual = read('docs/commands.md');
+  const manual = PAGES.map(read).join();
   t.strictSame(
     flags.filter((flag) => !manual.includes(flag)),
     [],
@@ -56,7 +58,7 @@ await t.test('every flag is in the manual', async (t) => {
 });
 
 await t.test('every link leads to a file', async (t) => {
-  for (const page of ['README.md', ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`)]) {
+  for (const page of PAGES) {
     const targets = [...read(page).matchAll(/\]\(([\w./-]+)(?:#[\w-]+)?\)/g)].map(([, target]) => target);
     t.strictSame(
       targets.filter((target) => !existsSync(join(ROOT, dirname(page), target))),

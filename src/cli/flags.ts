@@ -1,6 +1,9 @@
 // Flags that several commands share.
 import { InvalidArgumentError, Option, type Command } from 'commander';
 
+export const STRICT = 'exit 1 on warnings too';
+export const REGISTRY = 'also run the rules that read registries';
+
 export function repeated(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, value];
 }

@@ -1,21 +1,7 @@
 import { listed } from '../text/quote.js';
 import { canRun, type Isolation } from '../windows/compatibility.js';
 import { buildOfVersion, describeBuild, type Build } from '../windows/releases.js';
-import type { Layer } from './pinned.js';
-
-/** One platform's image under a reference. */
-export interface Variant {
-  readonly digest: string;
-  readonly os: string;
-  readonly architecture: string;
-  readonly osVersion: string | undefined;
-  /** Undefined unless sizes were asked for. */
-  readonly layers: readonly Layer[] | undefined;
-}
-
-/** What a registry said of a reference. A registry that could not say has no entry at all. */
-export type ImageFacts =
-  { readonly found: false } | { readonly found: true; readonly digest: string; readonly variants: readonly Variant[] };
+import type { Variant } from './facts.js';
 
 /** What a class can run. An undefined part accepts anything. */
 export interface Platform {

@@ -1,14 +1,16 @@
 import type { JsonObject } from '../kube/json.js';
 import { isBeingDeleted, kindOf, namespaceOf, type Kind } from '../kube/object.js';
-import { readPod } from '../kube/pod.js';
-import { ClassSubject } from './class-subject.js';
-import { poolSubject, setSubject } from './openshift-subjects.js';
-import type { Operation } from './operations.js';
-import { podPatch } from './patch.js';
-import { PodSubject } from './pod-subject.js';
-import { restorePatch } from './restore.js';
+import { readPod, type Pod } from '../kube/pod.js';
+import { ClassSubject } from './subjects/class.js';
+import { poolSubject, setSubject } from './subjects/openshift.js';
+import type { Operation } from './patch/operations.js';
+import { podPatch } from './patch/pod-patch.js';
+import { PodSubject } from './subjects/pod.js';
+import { restorePatch } from './patch/restore.js';
 import { applyRules, type Context, type Finding } from './rule.js';
-import { classRules, podRules, poolRules, setRules } from './rules/index.js';
+import { classRules } from './rules/classes/index.js';
+import { podRules } from './rules/pods/index.js';
+import { poolRules, setRules } from './rules/sets/index.js';
 
 /** A write to judge. */
 export interface Request {
@@ -46,13 +48,18 @@ function isExempt(namespace: string | undefined, { view }: Context): boolean {
   return namespace !== undefined && (namespace === 'kube-system' || view.ignoredNamespaces.has(namespace));
 }
 
-/** Undefined where the object holds no pod that is ours to judge. */
-export function podSubjectOf(request: Request, context: Context, asSent = false): PodSubject | undefined {
+/** The pod or pod template in the object, unless it is exempt. Its images are the ones worth looking up. */
+export function podToJudge(request: Request, context: Context): Pod | undefined {
   const { object, kind = kindOf(object), namespace = namespaceOf(object) } = request;
   const pod = kind && readPod(kind, object);
-  if (pod?.className === undefined || pod.optedOut || isExempt(namespace, context)) return undefined;
-  const runtimeClass = context.view.classes.get(pod.className);
-  return runtimeClass && new PodSubject(pod, runtimeClass, asSent && kind === 'Pod', context);
+  return pod?.className === undefined || pod.optedOut || isExempt(namespace, context) ? undefined : pod;
+}
+
+/** Undefined where the object holds no pod that is ours to judge. */
+export function podSubjectOf(request: Request, context: Context, asSent = false): PodSubject | undefined {
+  const pod = podToJudge(request, context);
+  const runtimeClass = context.view.classes.get(pod?.className ?? '');
+  return pod && runtimeClass && new PodSubject(pod, runtimeClass, asSent && pod.kind === 'Pod', context);
 }
 
 function podFindings(subject: PodSubject, context: Context): Finding[] {

@@ -1,4 +1,4 @@
-import type { ImageFacts } from '../images/platform.js';
+import type { ImageFacts } from '../images/facts.js';
 import type { Path } from '../kube/path.js';
 import type { Action, Config } from './config.js';
 import type { ClusterView } from './view.js';

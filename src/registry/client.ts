@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import pLimit from 'p-limit';
-import type { ImageFacts, Variant } from '../images/platform.js';
+import type { ImageFacts, Variant } from '../images/facts.js';
 import { formatName, isSha256, type FullReference } from '../images/reference.js';
 import { asObject, type JsonObject } from '../kube/json.js';
 import { quote } from '../text/quote.js';

@@ -1,6 +1,6 @@
 // The JSON documents of the OCI image spec, and Docker's equivalents.
 import type { Layer } from '../images/pinned.js';
-import type { Variant } from '../images/platform.js';
+import type { Variant } from '../images/facts.js';
 import { asList, asName, asObject, asText, type JsonObject } from '../kube/json.js';
 
 const INDEX_TYPES = [

@@ -1,5 +1,5 @@
-// The examples in docs/rules.md.
-import { readFileSync } from 'node:fs';
+// The examples in docs/rules.
+import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { loadAll } from 'js-yaml';
 import { ROOT } from './process.js';
@@ -11,14 +11,15 @@ function sideOf(diff, dropped) {
   return { objects: documents.filter(({ kind }) => kind), config: documents.find(({ kind }) => !kind) };
 }
 
-const SECTION = /^### (\S+)\n\nDefault: (\w+)\.[^]*?```diff\n([^]*?)```\n\n```text\n(.*)\n```/gm;
+const SECTION = /^## (\S+)\n\nDefault: (\w+)\.[^]*?```diff\n([^]*?)```\n\n```text\n(.*)\n```/gm;
 
-export const RULE_EXAMPLES = [...readFileSync(join(ROOT, 'docs/rules.md'), 'utf8').matchAll(SECTION)].map(
-  ([, rule, action, diff, message]) => ({
-    rule,
-    action,
-    message,
-    failing: sideOf(diff, '+'),
-    fixed: sideOf(diff, '-'),
-  }),
-);
+const FOLDER = join(ROOT, 'docs/rules');
+const PAGES = readdirSync(FOLDER).map((name) => readFileSync(join(FOLDER, name), 'utf8'));
+
+export const RULE_EXAMPLES = [...PAGES.join('\n').matchAll(SECTION)].map(([, rule, action, diff, message]) => ({
+  rule,
+  action,
+  message,
+  failing: sideOf(diff, '+'),
+  fixed: sideOf(diff, '-'),
+}));

@@ -3,9 +3,9 @@ import { listed, printable } from '../../text/quote.js';
 import { table } from '../../text/table.js';
 import { describeSource } from '../../windows/target.js';
 import { actionLabel, patchLines } from '../formats/text.js';
-import { describeFinding, describeIdentity } from '../report.js';
+import { describeFinding, describeIdentity } from '../../report/report.js';
 import { paint } from '../terminal.js';
-import type { Explanation, NodeRow } from './explanation.js';
+import type { Explanation, NodeRow } from '../../explain/explanation.js';
 
 const PARTS = [
   ['hostOs', 'host OS'],

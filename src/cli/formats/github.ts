@@ -1,7 +1,7 @@
 // Workflow commands, which GitHub Actions shows on the lines of a pull request.
 import type { Remark } from '../../manifests/read.js';
 import { printable } from '../../text/quote.js';
-import { describeFinding, describeIdentity, type Report } from '../report.js';
+import { describeFinding, describeIdentity, type Report } from '../../report/report.js';
 
 function escape(text: string, special: RegExp): string {
   return printable(text).replace(special, encodeURIComponent);

@@ -1,4 +1,4 @@
-import type { Report } from '../report.js';
+import type { Report } from '../../report/report.js';
 import { print, showRemarks } from '../terminal.js';
 import { asGithub } from './github.js';
 import { asJson } from './json.js';

@@ -1,4 +1,4 @@
-import type { Report } from '../report.js';
+import type { Report } from '../../report/report.js';
 
 /** A value that does not apply is null, so that every entry has the same keys. */
 export function asJson({ findings, patches, classes }: Report): string[] {

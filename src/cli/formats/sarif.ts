@@ -3,7 +3,7 @@ import { isAbsolute, normalize, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Remark } from '../../manifests/read.js';
 import { rules } from '../../policy/rules/index.js';
-import { describeFinding, describeIdentity, type Report } from '../report.js';
+import { describeFinding, describeIdentity, type Report } from '../../report/report.js';
 import { version } from '../version.js';
 
 const LEVELS = { deny: 'error', warn: 'warning' };

@@ -1,10 +1,10 @@
 import { describeRemark } from '../../manifests/read.js';
-import type { Operation } from '../../policy/operations.js';
+import type { Operation } from '../../policy/patch/operations.js';
 import { flowYaml } from '../../text/flow-yaml.js';
 import { clip, counted, printable } from '../../text/quote.js';
 import { table } from '../../text/table.js';
-import { describeFinding, describeIdentity } from '../report.js';
-import type { ClassRow, Report, ReportedFinding, ReportedPatch } from '../report.js';
+import { describeFinding, describeIdentity } from '../../report/report.js';
+import type { ClassRow, Report, ReportedFinding, ReportedPatch } from '../../report/report.js';
 import { paint } from '../terminal.js';
 
 export function actionLabel(action: ReportedFinding['action']): string {

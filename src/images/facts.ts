@@ -1,0 +1,31 @@
+// What a registry said about an image. Users of the library build these too, so a new field must be optional.
+import type { Layer } from './pinned.js';
+
+/** The image for one platform, among those that a reference names. */
+export interface Variant {
+  readonly digest: string;
+  readonly os: string;
+  readonly architecture: string;
+  /** The CPU variant, such as `v7` for arm. */
+  readonly variant?: string | undefined;
+  readonly osVersion: string | undefined;
+  /** Undefined unless sizes were asked for. */
+  readonly layers: readonly Layer[] | undefined;
+}
+
+export interface FoundImage {
+  readonly found: true;
+  readonly digest: string;
+  /** The media type of the manifest or index that the reference names. */
+  readonly mediaType?: string | undefined;
+  /** In the order of the index. An artifact that is no container image, such as a Helm chart, has none. */
+  readonly variants: readonly Variant[];
+}
+
+/** An image whose registry could not answer has no facts at all. */
+export type ImageFacts = { readonly found: false } | FoundImage;
+
+/** A node picks from an index by its own platform, but pulls a single manifest whatever its platform is. */
+export function isIndex({ mediaType, variants }: FoundImage): boolean {
+  return mediaType === undefined ? variants.length > 1 : /\.(?:index|list)\./.test(mediaType);
+}

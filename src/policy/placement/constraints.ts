@@ -1,0 +1,41 @@
+// What a pod's own selector, affinity and spec.os already say about its OS and its build.
+import { BETA_OS_LABEL, BUILD_LABEL, OS_LABEL } from '../../kube/names.js';
+import type { Path } from '../../kube/path.js';
+import { TERMS_PATH, isEmptyTerm, termAllows, type Scheduling, type Term } from '../../kube/scheduling.js';
+
+/** Where, under the pod's spec, something is asked for. */
+export interface Constraint {
+  readonly path: Path;
+  readonly values: readonly string[];
+}
+
+export function liveTerms({ terms = [] }: Scheduling): Term[] {
+  return terms.filter((term) => !isEmptyTerm(term));
+}
+
+/** The first constraint that keeps the pod off every node of this OS. Affinity gives no values. */
+export function rulesOutOs(scheduling: Scheduling, specOs: string | undefined, os: string): Constraint | undefined {
+  if (specOs !== undefined && specOs !== os) return { path: ['os', 'name'], values: [specOs] };
+  for (const key of [OS_LABEL, BETA_OS_LABEL]) {
+    const selected = scheduling.nodeSelector.get(key);
+    if (selected !== undefined && selected !== os) return { path: ['nodeSelector', key], values: [selected] };
+  }
+  const terms = liveTerms(scheduling);
+  const allowed = terms.some((term) => termAllows(term, OS_LABEL, os) && termAllows(term, BETA_OS_LABEL, os));
+  return terms.length === 0 || allowed ? undefined : { path: TERMS_PATH, values: [] };
+}
+
+/** The label values that a term lists with `In` and does not rule out again. Undefined where it lists none. */
+export function buildsOfTerm(term: Term): string[] | undefined {
+  const listing = term.matchExpressions.find(({ key, operator }) => key === BUILD_LABEL && operator === 'In');
+  return listing && [...listing.values].filter((value) => termAllows(term, BUILD_LABEL, value));
+}
+
+/** The builds that the pod has confined itself to, if it has. */
+export function selectedBuilds(scheduling: Scheduling): Constraint | undefined {
+  const selected = scheduling.nodeSelector.get(BUILD_LABEL);
+  if (selected !== undefined) return { path: ['nodeSelector', BUILD_LABEL], values: [selected] };
+  const lists = liveTerms(scheduling).map(buildsOfTerm);
+  if (lists.length === 0 || lists.includes(undefined)) return undefined;
+  return { path: TERMS_PATH, values: [...new Set(lists.flatMap((list) => list ?? []))] };
+}

@@ -1,0 +1,23 @@
+import { OS_LABEL } from '../../../kube/names.js';
+import { countNodes, firstNames } from '../../../kube/node-index.js';
+import { hasHandler } from '../../../kube/node.js';
+import { counted, listed } from '../../../text/quote.js';
+import { isWindows } from '../../../windows/target.js';
+import type { ClassSubject } from '../../subjects/class.js';
+import type { Rule } from '../../rule.js';
+
+export const classMixedOs: Rule<ClassSubject> = {
+  id: 'class-mixed-os',
+  defaultAction: 'warn',
+  summary: 'A class that is not Windows can reach Windows nodes.',
+  *check({ runtimeClass, handler, target, fitting }) {
+    if (isWindows(target)) return;
+    const reached = fitting.filter(({ sample }) => sample.os === 'windows' && hasHandler(sample, handler) !== true);
+    if (reached.length === 0) return;
+    yield {
+      path: runtimeClass.schedulingPath,
+      value: 'windows',
+      message: `its pods can land on ${counted(countNodes(reached), 'Windows node')} (${listed(firstNames(reached, 2), 2, countNodes(reached))}) and fail there. Add "${OS_LABEL}: linux" to scheduling.nodeSelector`,
+    };
+  },
+};

@@ -1,0 +1,24 @@
+import type { Rule, RuleInfo } from '../../rule.js';
+import type { ClassSubject } from '../../subjects/class.js';
+import { handlerChanged } from './handler-changed.js';
+import { handlerInvalid } from './handler-invalid.js';
+import { handlerNotAllowed } from './handler-not-allowed.js';
+import { handlerSuspect } from './handler-suspect.js';
+import { handlerTypo } from './handler-typo.js';
+import { handlerUneven } from './handler-uneven.js';
+import { handlerUnknown } from './handler-unknown.js';
+import type { HandlerUse } from './handler-use.js';
+
+export const classHandlerRules: readonly Rule<ClassSubject>[] = [
+  handlerInvalid,
+  handlerChanged,
+  handlerNotAllowed,
+  handlerTypo,
+  handlerUnknown,
+  handlerUneven,
+  handlerSuspect,
+];
+
+export const podHandlerRules: readonly Rule<HandlerUse>[] = [handlerUnknown, handlerUneven];
+
+export const handlerRules: readonly RuleInfo[] = classHandlerRules;

@@ -1,0 +1,114 @@
+import { asList, asObject, at } from '../../../kube/json.js';
+import { BUILD_ANNOTATION, BUILD_LABEL, ISOLATION_ANNOTATION } from '../../../kube/names.js';
+import type { Path } from '../../../kube/path.js';
+import { TERMS_PATH, type Term } from '../../../kube/scheduling.js';
+import { readRequirements, type Requirement } from '../../../kube/selector.js';
+import { quote } from '../../../text/quote.js';
+import { parseIsolation } from '../../../windows/compatibility.js';
+import { buildOfLabel, labelOf } from '../../../windows/releases.js';
+import type { ClassSubject } from '../../subjects/class.js';
+import { buildsOfTerm, liveTerms } from '../../placement/constraints.js';
+import { existingBuilds } from '../../placement/hosts.js';
+import type { PodSubject } from '../../subjects/pod.js';
+import type { Context, Fault, Rule, RuleInfo } from '../../rule.js';
+
+const info: RuleInfo = {
+  id: 'windows-build-invalid',
+  defaultAction: 'deny',
+  summary: 'A Windows build is written in a form that no kubelet sets.',
+};
+
+const PREFERRED_PATH = ['affinity', 'nodeAffinity', 'preferredDuringSchedulingIgnoredDuringExecution'];
+const MOST_VALUES = 20;
+
+function isComparison({ key, operator }: Requirement): boolean {
+  return key === BUILD_LABEL && (operator === 'Gt' || operator === 'Lt');
+}
+
+function* valueFault(value: string, path: Path, harmless: boolean, context: Context, where = ''): Generator<Fault> {
+  if (buildOfLabel(value) !== undefined) return;
+  const meant = context.config.windows.releases.parse(value);
+  const onNode = existingBuilds(context).includes(value);
+  const harm = onNode ? 'only nodes labelled by hand match it' : 'it matches no node';
+  const fix =
+    meant === undefined ? 'Use "10.0.<build>", as in "10.0.20348" for Server 2022' : `Use "${labelOf(meant)}"`;
+  yield {
+    path,
+    value,
+    message: `no kubelet sets ${quote(value)}, so ${harm}. ${fix}${where}`,
+    uncertain: harmless || onNode,
+  };
+}
+
+function* requirementFaults(
+  requirements: readonly Requirement[],
+  path: Path,
+  harmless: boolean,
+  context: Context,
+): Generator<Fault> {
+  for (const [index, requirement] of requirements.entries()) {
+    const { key, operator, values } = requirement;
+    if (isComparison(requirement)) {
+      yield {
+        path: [...path, 'matchExpressions', index, 'operator'],
+        value: operator,
+        message: `${operator} compares integers, so it never matches a build such as "10.0.20348". Use In or NotIn with whole values`,
+        uncertain: harmless,
+      };
+    } else if (key === BUILD_LABEL) {
+      for (const value of [...values].slice(0, MOST_VALUES)) {
+        yield* valueFault(
+          value,
+          [...path, 'matchExpressions', index, 'values'],
+          harmless || operator !== 'In',
+          context,
+        );
+      }
+    }
+  }
+}
+
+export const classBuildInvalid: Rule<ClassSubject> = {
+  ...info,
+  *check(subject, context) {
+    const { annotations, scheduling } = subject.runtimeClass;
+    const build = annotations.get(BUILD_ANNOTATION);
+    if (build !== undefined && context.config.windows.releases.parse(build) === undefined) {
+      const message = `${quote(build)} names no Windows release, so pods would not be placed by it. Use a name such as "ltsc2022", or a build such as "10.0.20348"`;
+      yield { path: ['metadata', 'annotations', BUILD_ANNOTATION], value: build, message };
+    }
+    const isolation = annotations.get(ISOLATION_ANNOTATION);
+    if (isolation !== undefined && !parseIsolation(isolation)) {
+      const message = `${quote(isolation)} is not an isolation, so pods would not be placed by it. Use "process" or "hyperv"`;
+      yield { path: ['metadata', 'annotations', ISOLATION_ANNOTATION], value: isolation, message };
+    }
+    const selected = scheduling.nodeSelector.get(BUILD_LABEL);
+    if (selected !== undefined) yield* valueFault(selected, subject.selectorPath(BUILD_LABEL), false, context);
+  },
+};
+
+export const podBuildInvalid: Rule<PodSubject> = {
+  ...info,
+  *check(subject, context) {
+    const { scheduling, hostProcess, pod } = subject;
+    const selected = scheduling.nodeSelector.get(BUILD_LABEL);
+    if (selected !== undefined) {
+      const where = subject.inherits(BUILD_LABEL) ? ` in the class ${quote(pod.className)}` : '';
+      yield* valueFault(selected, ['spec', 'nodeSelector', BUILD_LABEL], hostProcess, context, where);
+    }
+    if (pod.spec.affinity === undefined) return;
+
+    const existing = existingBuilds(context);
+    const canMatch = (term: Term): boolean =>
+      (!term.matchExpressions.some(isComparison) || existing.some((value) => /^\d+$/.test(value))) &&
+      (buildsOfTerm(term)?.some((value) => buildOfLabel(value) !== undefined || existing.includes(value)) ?? true);
+    const harmless = hostProcess || liveTerms(scheduling).some(canMatch);
+    for (const [index, term] of (scheduling.terms ?? []).entries()) {
+      yield* requirementFaults(term.matchExpressions, ['spec', ...TERMS_PATH, index], harmless, context);
+    }
+    for (const [index, term] of asList(at(pod.spec, PREFERRED_PATH)).entries()) {
+      const requirements = readRequirements(asObject(asObject(term).preference).matchExpressions);
+      yield* requirementFaults(requirements, ['spec', ...PREFERRED_PATH, index, 'preference'], true, context);
+    }
+  },
+};

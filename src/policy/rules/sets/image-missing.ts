@@ -1,0 +1,18 @@
+import { quote } from '../../../text/quote.js';
+import type { SetSubject } from '../../subjects/openshift.js';
+import type { Rule } from '../../rule.js';
+
+export const imageMissing: Rule<SetSubject> = {
+  id: 'image-missing',
+  defaultAction: 'warn',
+  summary: 'The registry does not have a pinned digest.',
+  exclusive: true,
+  readsRegistry: true,
+  *check(subject, { images }) {
+    for (const { name, path } of subject.images) {
+      if (images?.get(name)?.found !== false) continue;
+      const message = `the registry does not have ${quote(name)}, so the pool would degrade. Push it, or find a current digest with \`runtimefit pin\``;
+      yield { path, value: name, message };
+    }
+  },
+};

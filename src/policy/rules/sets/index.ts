@@ -1,0 +1,25 @@
+import type { Rule, RuleInfo } from '../../rule.js';
+import type { PoolSubject, SetSubject } from '../../subjects/openshift.js';
+import { imageInvalid } from './image-invalid.js';
+import { imageList } from './image-list.js';
+import { imageMissing } from './image-missing.js';
+import { imageNotPinned } from './image-not-pinned.js';
+import { imageUnsupported } from './image-unsupported.js';
+import { poolDisk } from './pool-disk.js';
+import { poolSetIgnored } from './pool-set-ignored.js';
+import { poolSetInvalid } from './pool-set-invalid.js';
+import { setNoPool } from './set-no-pool.js';
+
+export const setRules: readonly Rule<SetSubject>[] = [
+  imageNotPinned,
+  imageInvalid,
+  imageUnsupported,
+  imageList,
+  setNoPool,
+  imageMissing,
+  poolDisk,
+];
+
+export const poolRules: readonly Rule<PoolSubject>[] = [poolSetInvalid, poolSetIgnored];
+
+export const openshiftRules: readonly RuleInfo[] = [...setRules, ...poolRules];
