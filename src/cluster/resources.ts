@@ -2,12 +2,18 @@ import { groupOf, type Kind } from '../kube/object.js';
 
 /** The name that RBAC and the URL use. */
 export function resourceOf(kind: Kind): string {
-  return kind === 'RuntimeClass' ? 'runtimeclasses' : `${kind.toLowerCase()}s`;
+  return `${kind.toLowerCase().replace(/s$/, 'se').replace(/y$/, 'ie')}s`;
 }
 
-/** Newest first. OpenShift served PinnedImageSet as v1alpha1 before v1. */
+const VERSIONS: Partial<Record<Kind, readonly string[]>> = {
+  PinnedImageSet: ['v1', 'v1alpha1'],
+  MachineConfigNode: ['v1', 'v1alpha1'],
+  ImageContentSourcePolicy: ['v1alpha1'],
+};
+
+/** The API versions that may serve a kind, newest first. */
 export function apiVersionsOf(kind: Kind): string[] {
-  const versions = kind === 'PinnedImageSet' ? ['v1', 'v1alpha1'] : ['v1'];
+  const versions = VERSIONS[kind] ?? ['v1'];
   return versions.map((version) => [groupOf(kind), version].filter(Boolean).join('/'));
 }
 

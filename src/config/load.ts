@@ -3,6 +3,7 @@ import { describeRemark } from '../manifests/read.js';
 import { parseDocuments } from '../manifests/yaml.js';
 import { defaultConfig, type Config } from '../policy/config.js';
 import { InputError, causeOf } from '../text/errors.js';
+import { ConfigError } from './error.js';
 
 /** Throws an InputError of one line, with the file and the cause. */
 export async function loadConfig(file: string | undefined): Promise<Config> {
@@ -15,7 +16,7 @@ export async function loadConfig(file: string | undefined): Promise<Config> {
   if ('error' in document) return refuse(document.error, document.line);
   if (second) return refuse('holds more than one YAML document. Join them into one');
   // ajv takes longer to load than a small check takes to run.
-  const { ConfigError, parseConfig } = await import('./parse.js');
+  const { parseConfig } = await import('./parse.js');
   try {
     return parseConfig(document.value);
   } catch (error) {

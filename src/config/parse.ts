@@ -1,25 +1,16 @@
 import { Ajv, type ErrorObject } from 'ajv';
 import { asList, asObject } from '../kube/json.js';
 import { PLACEMENT_ANNOTATION, isDnsLabel, isDnsSubdomain, isLabelValue } from '../kube/names.js';
-import { fieldOf, type Path } from '../kube/path.js';
 import { parseQuantity } from '../kube/quantity.js';
 import { defaultConfig, type Config } from '../policy/config.js';
-import { InputError } from '../text/errors.js';
 import { Globs } from '../text/glob.js';
 import { quote } from '../text/quote.js';
 import { nearest } from '../text/similar.js';
 import { Releases, buildOfVersion } from '../windows/releases.js';
 import type { WindowsSettings } from '../windows/target.js';
+import { ConfigError, fail } from './error.js';
+import { imageSettings } from './images.js';
 import { configSchema, type ConfigFile } from './schema.js';
-
-export class ConfigError extends InputError {
-  constructor(
-    readonly path: Path,
-    cause: string,
-  ) {
-    super(path.length === 0 ? `the configuration ${cause}` : `${fieldOf(path)}: ${cause}`);
-  }
-}
 
 const TYPE_NAMES = new Map([
   ['object', 'a mapping'],
@@ -41,10 +32,6 @@ function schemaError({ instancePath, keyword, params, parentSchema, data, messag
   }
   const type = TYPE_NAMES.get(String([params.type].flat()[0]));
   return new ConfigError(path, type ? `must be ${type}, not ${quote(data)}` : (message ?? 'is not valid'));
-}
-
-function fail(path: Path, cause: string): never {
-  throw new ConfigError(path, cause);
 }
 
 function windowsSettings(windows: ConfigFile['windows']): WindowsSettings {
@@ -97,7 +84,7 @@ export function parseConfig(content: unknown): Config {
   const isValid = ajv.compile<ConfigFile | null>(configSchema);
   const value = content ?? null;
   if (!isValid(value)) throw isValid.errors?.[0] ? schemaError(isValid.errors[0]) : new ConfigError([], 'is not valid');
-  const { mode, rules, handlers, windows, pods, pinnedImages } = value ?? {};
+  const { mode, rules, handlers, windows, pods, images, pinnedImages } = value ?? {};
   const reserve = pinnedImages?.reserve ?? defaultConfig.pinnedImages.reserve;
   return {
     mode: mode ?? defaultConfig.mode,
@@ -105,11 +92,13 @@ export function parseConfig(content: unknown): Config {
     handlers: { allowed: handlers?.allowed ? new Globs(handlers.allowed) : undefined },
     windows: windowsSettings(windows),
     pods: {
+      scope: pods?.scope ?? defaultConfig.pods.scope,
       placement: pods?.placement ?? defaultConfig.pods.placement,
       handlerAnnotations: pods?.handlerAnnotations
         ? handlerAnnotations(pods.handlerAnnotations)
         : defaultConfig.pods.handlerAnnotations,
     },
+    images: imageSettings(images),
     pinnedImages: {
       reserve:
         parseQuantity(String(reserve)) ??

@@ -9,7 +9,12 @@ export interface ConfigFile {
     handlers?: Record<string, { build?: string | number; isolation?: 'process' | 'hyperv' } | null> | null;
     releases?: Record<string, string> | null;
   } | null;
-  pods?: { placement?: 'auto' | 'exact' | 'compatible'; handlerAnnotations?: Record<string, string[]> | null } | null;
+  images?: { registries?: string[] | null; wait?: string | number } | null;
+  pods?: {
+    scope?: 'class' | 'windows' | 'all';
+    placement?: 'auto' | 'exact' | 'compatible';
+    handlerAnnotations?: Record<string, string[]> | null;
+  } | null;
   pinnedImages?: { reserve?: string | number } | null;
 }
 
@@ -28,8 +33,10 @@ export const configSchema: object = section({
     releases: mapOf({ type: 'string' }),
   }),
   pods: section({
+    scope: { enum: ['class', 'windows', 'all'] },
     placement: { enum: ['auto', 'exact', 'compatible'] },
     handlerAnnotations: mapOf({ type: 'array', items: glob }),
   }),
+  images: section({ registries: { type: ['array', 'null'], items: glob }, wait: { type: ['string', 'number'] } }),
   pinnedImages: section({ reserve: { type: ['string', 'number'] } }),
 });

@@ -12,12 +12,12 @@ export interface NodeGroup {
 const ALWAYS_READ = new Set([OS_LABEL, BETA_OS_LABEL, ARCH_LABEL, BUILD_LABEL]);
 const MOST_GROUPINGS = 64;
 
-function traitsOf({ taints, available, handlers }: Node): unknown[] {
-  return [taints, available, handlers];
+function traitsOf({ taints, available, handlers, runtime }: Node): unknown[] {
+  return [taints, available, handlers, runtime];
 }
 
 function fingerprint(node: Node): string {
-  return JSON.stringify([[...node.labels], traitsOf(node), node.ephemeralStorage]);
+  return JSON.stringify([[...node.labels], traitsOf(node), node.ephemeralStorage, node.kubeletVersion]);
 }
 
 class Group implements NodeGroup {

@@ -17,6 +17,9 @@ export interface Node {
   readonly available: boolean;
   /** Undefined where the node reports none, which is not evidence that it has none. */
   readonly handlers: readonly string[] | undefined;
+  /** The container runtime and its version, such as `containerd://1.7.20`. */
+  readonly runtime: string | undefined;
+  readonly kubeletVersion: string | undefined;
   readonly ephemeralStorage: number | undefined;
 }
 
@@ -36,6 +39,8 @@ export function readNode(object: JsonObject): Node {
     taints: taints.filter(isLasting),
     available: spec.unschedulable !== true && !taints.some(isLeaving) && (ready.status ?? 'True') === 'True',
     handlers: handlers.length > 0 ? handlers.sort() : undefined,
+    runtime: asName(asObject(status.nodeInfo).containerRuntimeVersion),
+    kubeletVersion: asName(asObject(status.nodeInfo).kubeletVersion),
     ephemeralStorage: parseQuantity(asText(asObject(status.allocatable)['ephemeral-storage'])),
   };
 }

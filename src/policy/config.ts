@@ -11,9 +11,13 @@ export interface Config {
   readonly handlers: { readonly allowed: Globs | undefined };
   readonly windows: WindowsSettings;
   readonly pods: {
+    /** Which pods the webhook is sent: those with a class, also those that ask for Windows, or all. */
+    readonly scope: 'class' | 'windows' | 'all';
     readonly placement: 'auto' | 'exact' | 'compatible';
     readonly handlerAnnotations: ReadonlyMap<string, Globs>;
   };
+  /** The registry hosts that the server may ask, and how long an admission request waits for them. */
+  readonly images: { readonly registries: Globs; readonly waitMs: number };
   /** In bytes. */
   readonly pinnedImages: { readonly reserve: number };
 }
@@ -24,8 +28,10 @@ export const defaultConfig: Config = {
   handlers: { allowed: undefined },
   windows: { releases: new Releases(), handlers: new Map() },
   pods: {
+    scope: 'class',
     placement: 'auto',
     handlerAnnotations: new Map([['kubernetes.io/runtimehandler', new Globs(['runhcs-*'])]]),
   },
+  images: { registries: new Globs([]), waitMs: 1000 },
   pinnedImages: { reserve: 16 * 2 ** 30 },
 };
