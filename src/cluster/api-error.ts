@@ -1,12 +1,25 @@
+import { asName, asText, type JsonObject } from '../kube/json.js';
 import { InputError } from '../text/errors.js';
 
-/** `status` is undefined where the API server did not answer. */
+/** A request to the API server that failed. */
 export class ApiError extends InputError {
+  /** The Status object's reason, such as `Forbidden` or `AlreadyExists`. */
+  readonly reason: string | undefined;
+  /** The API server's own message, whole and unescaped. It is empty if the API server gave none. */
+  readonly detail: string;
+
+  /**
+   * @param status The HTTP status. It is undefined if the API server did not answer.
+   * @param body The Status object that the API server answered with.
+   */
   constructor(
     message: string,
     readonly status?: number,
+    readonly body: JsonObject = {},
   ) {
     super(message);
+    this.reason = asName(body.reason);
+    this.detail = asText(body.message);
   }
 }
 

@@ -1,65 +1,79 @@
-// Raw JSON over the library's credentials: its typed calls drop fields, and its informer neither pages nor recovers.
-import { request as httpRequest, type IncomingMessage } from 'node:http';
-import { Agent, request as httpsRequest } from 'node:https';
+// The API server's verbs, in raw JSON. The Kubernetes library's typed calls drop the fields that they do not know.
 import { text } from 'node:stream/consumers';
+import { setImmediate } from 'node:timers/promises';
 import { asList, asName, asObject, asText, type JsonObject } from '../kube/json.js';
 import { isDnsSubdomain } from '../kube/names.js';
-import type { Kind } from '../kube/object.js';
-import { causeOf } from '../text/errors.js';
-import { clip } from '../text/quote.js';
+import { nameOf, namespaceOf, type Kind } from '../kube/object.js';
 import { ApiError, hasStatus } from './api-error.js';
 import type { Credentials } from './kubeconfig.js';
 import { apiVersionsOf, collectionPath } from './resources.js';
+import { Transport, type Method, type RequestOptions } from './transport.js';
 
 const PAGE_SIZE = 100;
-/** A node lists its images, and a larger page of them outlives the young generation and swells the heap. */
+/** A node lists its images, and a larger page of nodes outlives the young generation and swells the heap. */
 const NODE_PAGE_SIZE = 20;
-const PAGE_TIMEOUT_MS = 20_000;
 /** How long past its own timeout a watch may stay open before it is taken for dead. */
 const WATCH_GRACE_MS = 2000;
+const METADATA_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json';
+/** How often a list starts again because its continue token expired and the API server offered no other. */
+const MOST_RESTARTS = 3;
+
+export interface ListOptions {
+  readonly labelSelector?: string | undefined;
+  readonly fieldSelector?: string | undefined;
+  /** The most objects in one page. The default is 100, or 20 for nodes. */
+  readonly limit?: number;
+  /** Asks for each object's `metadata` only, which is much less to send and to parse. */
+  readonly metadataOnly?: boolean;
+  readonly signal?: AbortSignal | undefined;
+}
 
 export interface Page {
-  readonly apiVersion: string;
-  /** With the `apiVersion` and `kind` that a list leaves off its items. */
   readonly items: readonly JsonObject[];
+  /** The version at which the list began. A watch from this version misses no change. */
   readonly resourceVersion: string;
 }
 
-export interface WatchEvent {
-  readonly type: string;
-  readonly object: JsonObject;
+export interface WatchOptions {
+  readonly apiVersion: string;
+  /** The version to watch from. Without one, the watch begins with every object: a streaming list. */
+  readonly resourceVersion: string | undefined;
+  readonly seconds: number;
+  readonly signal?: AbortSignal | undefined;
 }
 
-async function statusError(response: IncomingMessage): Promise<ApiError> {
-  const body = await text(response);
-  const isStatus = response.headers['content-type']?.includes('json') === true;
-  const detail = isStatus ? asText(asObject(JSON.parse(body)).message) : body.trim();
-  return new ApiError(`the API server answered ${response.statusCode ?? 0}: ${clip(detail, 400)}`, response.statusCode);
+/** The API server lists objects in the order of this key. */
+function storageKey(object: JsonObject): string {
+  return `${namespaceOf(object) ?? ''}/${nameOf(object)}`;
 }
 
 export class ApiClient {
-  readonly #credentials: Credentials;
-  /** Idle connections go after a few seconds, so that one that died silently is seldom picked up. */
-  readonly #pool = new Agent({ keepAlive: true, timeout: 4000, maxFreeSockets: 8 });
+  /** The context's namespace. */
+  readonly namespace: string;
+  readonly #transport: Transport;
 
   constructor(credentials: Credentials) {
-    this.#credentials = credentials;
+    this.namespace = credentials.namespace ?? 'default';
+    this.#transport = new Transport(credentials);
   }
 
-  get namespace(): string {
-    return this.#credentials.namespace ?? 'default';
+  /** Sends any request. The caller escapes the names in `path`. A failure is an ApiError. */
+  request(method: Method, path: string, options: RequestOptions = {}): Promise<JsonObject> {
+    return this.#transport.send(method, path, options, async (response) => asObject(JSON.parse(await text(response))));
   }
 
-  /** Undefined where there is no such object. */
-  async get(
-    kind: Kind,
-    name: string,
-    namespace?: string,
-    timeoutMs: number = PAGE_TIMEOUT_MS,
-  ): Promise<JsonObject | undefined> {
+  /** Creates or updates the object at `path` by server-side apply, and takes over the fields that it sets. */
+  apply(path: string, object: JsonObject): Promise<JsonObject> {
+    const query = { fieldManager: 'runtimefit', force: 'true' };
+    return this.request('PATCH', path, { query, body: object, contentType: 'application/apply-patch+yaml' });
+  }
+
+  /** Returns undefined if there is no such object. With `timeoutMs`, a throttled request is not repeated. */
+  async get(kind: Kind, name: string, namespace?: string, timeoutMs?: number): Promise<JsonObject | undefined> {
+    const options = timeoutMs === undefined ? {} : { timeoutMs, retries: 0 };
     for (const apiVersion of isDnsSubdomain(name) ? apiVersionsOf(kind) : []) {
       try {
-        return await this.#json(`${collectionPath(kind, apiVersion, namespace)}/${name}`, timeoutMs);
+        return await this.request('GET', `${collectionPath(kind, apiVersion, namespace)}/${name}`, options);
       } catch (error) {
         if (!hasStatus(error, 404)) throw error;
       }
@@ -67,87 +81,102 @@ export class ApiClient {
     return undefined;
   }
 
-  /** Throws a 404 where no version of the kind is served. */
-  async *list(kind: Kind, namespace?: string): AsyncGenerator<Page> {
+  /** Lists a kind, and gives each item its `apiVersion` and `kind`. It throws a 404 if no version is served. */
+  async *list(
+    kind: Kind,
+    namespace?: string,
+    options: ListOptions = {},
+  ): AsyncGenerator<Page & { readonly apiVersion: string }> {
     const versions = apiVersionsOf(kind);
-    const limit = String(kind === 'Node' ? NODE_PAGE_SIZE : PAGE_SIZE);
-    let next: string | undefined;
-    for (let apiVersion = versions.shift(); apiVersion !== undefined;) {
-      const query = new URLSearchParams({ limit, ...(next && { continue: next }) });
-      let page: JsonObject;
+    const sized = { limit: kind === 'Node' ? NODE_PAGE_SIZE : PAGE_SIZE, ...options };
+    for (const apiVersion of versions) {
       try {
-        page = await this.#json(`${collectionPath(kind, apiVersion, namespace)}?${query.toString()}`, PAGE_TIMEOUT_MS);
+        for await (const page of this.pages(collectionPath(kind, apiVersion, namespace), sized)) {
+          for (const item of page.items) Object.assign(item, { apiVersion, kind });
+          yield { ...page, apiVersion };
+        }
+        return;
       } catch (error) {
-        if (!hasStatus(error, 404) || versions.length === 0) throw error;
-        apiVersion = versions.shift();
-        continue;
+        if (!hasStatus(error, 404) || apiVersion === versions.at(-1)) throw error;
       }
-      const metadata = asObject(page.metadata);
-      const items = asList(page.items).map((item) => ({ apiVersion, kind, ...asObject(item) }));
-      yield { apiVersion, items, resourceVersion: asText(metadata.resourceVersion) };
-      next = asName(metadata.continue);
-      if (next === undefined) return;
     }
   }
 
-  /** Its first event, OPENED, says that the watch is up. It ends after `seconds`, or throws. */
-  async *watch(kind: Kind, apiVersion: string, resourceVersion: string, seconds: number): AsyncGenerator<WatchEvent> {
-    const query = new URLSearchParams({
-      watch: '1',
-      allowWatchBookmarks: 'true',
-      resourceVersion,
-      timeoutSeconds: String(seconds),
-    });
-    const timeoutMs = seconds * 1000 + WATCH_GRACE_MS;
-    const signal = AbortSignal.timeout(timeoutMs);
-    try {
-      const response = await this.#open(`${collectionPath(kind, apiVersion)}?${query.toString()}`, signal);
-      yield { type: 'OPENED', object: {} };
+  /** Lists the collection at any path. The API server prepares the next page while the caller works on this one. */
+  async *pages(path: string, options: ListOptions = {}): AsyncGenerator<Page> {
+    const { labelSelector, fieldSelector, limit = PAGE_SIZE, metadataOnly, signal } = options;
+    const fetchPage = (token?: string): Promise<string> => {
+      const query = { limit: String(limit), labelSelector, fieldSelector, continue: token };
+      const accept = metadataOnly ? METADATA_ONLY : undefined;
+      const content = this.#transport.send('GET', path, { query, accept, signal }, text);
+      // A failure is thrown when the caller asks for this page, which it may never do.
+      content.catch(() => undefined);
+      return content;
+    };
+    let resourceVersion: string | undefined;
+    let lastKey = '';
+    let restarts = 0;
+    for (let coming: Promise<string> | undefined = fetchPage(); coming;) {
+      let page: JsonObject;
+      try {
+        page = parsePage(await coming, path);
+      } catch (error) {
+        if (!hasStatus(error, 410)) throw error;
+        // The continue token has expired. The answer normally has another, which goes on with the newest data.
+        const token = asName(asObject(error.body.metadata).continue);
+        if (token === undefined && ++restarts > MOST_RESTARTS) throw error;
+        coming = fetchPage(token);
+        continue;
+      }
+      const metadata = asObject(page.metadata);
+      const token = asName(metadata.continue);
+      coming = token === undefined ? undefined : fetchPage(token);
+      // The request leaves only once the event loop has turned.
+      if (coming) await setImmediate();
+      const all = asList(page.items).map(asObject);
+      const items = restarts === 0 ? all : all.filter((item) => storageKey(item) > lastKey);
+      const last = items.at(-1);
+      if (last) lastKey = storageKey(last);
+      yield { items, resourceVersion: (resourceVersion ??= asText(metadata.resourceVersion)) };
+    }
+  }
+
+  /** Calls `onEvent` for each event, beginning with OPENED once the watch is up. It returns when the watch ends. */
+  watch(kind: Kind, options: WatchOptions, onEvent: (type: string, object: JsonObject) => void): Promise<void> {
+    const { apiVersion, resourceVersion, seconds, signal } = options;
+    const from =
+      resourceVersion === undefined
+        ? { sendInitialEvents: 'true', resourceVersionMatch: 'NotOlderThan' }
+        : { resourceVersion };
+    const query = { watch: '1', allowWatchBookmarks: 'true', timeoutSeconds: String(seconds), ...from };
+    const request = { query, timeoutMs: seconds * 1000 + WATCH_GRACE_MS, retries: 0, signal };
+    return this.#transport.send('GET', collectionPath(kind, apiVersion), request, async (response) => {
+      onEvent('OPENED', {});
       let rest = '';
       for await (const chunk of response.setEncoding('utf8') as AsyncIterable<string>) {
-        const lines = (rest + chunk).split('\n');
+        const lines = chunk.split('\n');
+        lines[0] = rest + (lines[0] ?? '');
         rest = lines.pop() ?? '';
         for (const line of lines) {
           const event = asObject(JSON.parse(line));
           const object = asObject(event.object);
-          if (event.type === 'ERROR')
-            throw new ApiError(`the watch ended: ${asText(object.message)}`, Number(object.code));
-          yield { type: asText(event.type), object };
+          if (event.type === 'ERROR') {
+            throw new ApiError(`the watch ended: ${asText(object.message)}`, Number(object.code), object);
+          }
+          onEvent(asText(event.type), object);
         }
       }
-    } catch (error) {
-      throw this.#failure(error, signal, timeoutMs);
-    }
-  }
-
-  async #json(path: string, timeoutMs: number): Promise<JsonObject> {
-    const signal = AbortSignal.timeout(timeoutMs);
-    try {
-      return asObject(JSON.parse(await text(await this.#open(path, signal))));
-    } catch (error) {
-      throw this.#failure(error, signal, timeoutMs);
-    }
-  }
-
-  async #open(path: string, signal: AbortSignal): Promise<IncomingMessage> {
-    const { server, isProxied } = this.#credentials;
-    const isSecure = server.startsWith('https:');
-    const options = await this.#credentials.requestOptions();
-    const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      const agent = isSecure && !isProxied ? this.#pool : options.agent;
-      (isSecure ? httpsRequest : httpRequest)(server + path, { ...options, agent, signal }, resolve)
-        .setHeader('accept', 'application/json')
-        .setHeader('user-agent', 'runtimefit')
-        .on('error', reject)
-        .end();
     });
-    if (response.statusCode !== 200) throw await statusError(response);
-    return response;
   }
+}
 
-  #failure(error: unknown, signal: AbortSignal, timeoutMs: number): ApiError {
-    if (error instanceof ApiError) return error;
-    const cause = signal.aborted ? `no answer in ${timeoutMs / 1000} s` : causeOf(error);
-    return new ApiError(`cannot read from the API server at ${this.#credentials.server}: ${cause}`);
+/** A login page or another service's answer must not pass for an empty list. */
+function parsePage(content: string, path: string): JsonObject {
+  try {
+    const page = asObject(JSON.parse(content));
+    if ('items' in page) return page;
+  } catch {
+    // The error below covers this case too.
   }
+  throw new ApiError(`the answer for ${path} is not a Kubernetes list. Check the server's address in the kubeconfig`);
 }

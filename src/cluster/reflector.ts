@@ -93,7 +93,7 @@ export class Reflector<T> {
     let resourceVersion = listed;
     for (;;) {
       const started = Date.now();
-      for await (const { type, object } of this.client.watch(kind, apiVersion, resourceVersion, watchSeconds)) {
+      await this.client.watch(kind, { apiVersion, resourceVersion, seconds: watchSeconds }, (type, object) => {
         if (type === 'OPENED') this.#opened();
         else resourceVersion = asText(asObject(object.metadata).resourceVersion);
         if (type === 'DELETED') store.delete(nameOf(object));
@@ -102,7 +102,7 @@ export class Reflector<T> {
           onWrite?.(nameOf(object));
         }
         this.confirmedAt = Date.now();
-      }
+      });
       if (Date.now() - started >= watchSeconds * 500) this.#failures = 0;
       else {
         // An API server that is shutting down ends watches at once, and without an error.

@@ -17,6 +17,11 @@ export function apiVersionsOf(kind: Kind): string[] {
   return versions.map((version) => [groupOf(kind), version].filter(Boolean).join('/'));
 }
 
+/** Whether only OpenShift serves the kind, so that its absence is no fault. */
+export function isOpenShiftKind(kind: Kind): boolean {
+  return groupOf(kind).endsWith('.openshift.io');
+}
+
 export function collectionPath(kind: Kind, apiVersion: string, namespace?: string): string {
   const within = namespace === undefined ? '' : `/namespaces/${encodeURIComponent(namespace)}`;
   return `/${apiVersion.includes('/') ? 'apis' : 'api'}/${apiVersion}${within}/${resourceOf(kind)}`;

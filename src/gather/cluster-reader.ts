@@ -1,6 +1,6 @@
-import type { ApiClient } from '../cluster/client.js';
+import type { ApiClient, ListOptions } from '../cluster/client.js';
 import { hasStatus } from '../cluster/api-error.js';
-import { resourceOf } from '../cluster/resources.js';
+import { isOpenShiftKind, resourceOf } from '../cluster/resources.js';
 import type { JsonObject } from '../kube/json.js';
 import type { Kind } from '../kube/object.js';
 import type { Remark } from '../manifests/read.js';
@@ -8,6 +8,9 @@ import type { Progress } from './progress.js';
 
 /** Lists a cluster page by page for a command, and goes on where RBAC hides a kind. */
 export class ClusterReader {
+  /** The kinds that RBAC did not let this reader list. Nothing is known about their objects. */
+  readonly hidden = new Set<Kind>();
+
   constructor(
     readonly client: ApiClient,
     private readonly notes: Remark[],
@@ -15,19 +18,21 @@ export class ClusterReader {
   ) {}
 
   /** Gives no page at all for a kind that is hidden or not served, and at least one for any other. */
-  async *pages(kind: Kind, namespace?: string): AsyncGenerator<readonly JsonObject[]> {
+  async *pages(kind: Kind, namespace?: string, options?: ListOptions): AsyncGenerator<readonly JsonObject[]> {
     const resource = resourceOf(kind);
     let count = 0;
     try {
-      for await (const { items } of this.client.list(kind, namespace)) {
+      for await (const { items } of this.client.list(kind, namespace, options)) {
         this.progress(`reading ${resource}: ${(count += items.length)}`);
         yield items;
       }
     } catch (error) {
       if (hasStatus(error, 403)) {
         const within = namespace === undefined ? '' : ` in ${namespace}`;
-        this.notes.push({ message: `RBAC hides ${resource}${within}, so they were left out. Ask for "list" on them` });
-      } else if (!hasStatus(error, 404) || (kind !== 'PinnedImageSet' && kind !== 'MachineConfigPool')) throw error;
+        const message = `RBAC hides ${resource}${within}, so they were left out. Ask for "list" on them`;
+        if (!this.notes.some((note) => note.message === message)) this.notes.push({ message });
+        this.hidden.add(kind);
+      } else if (!hasStatus(error, 404) || !isOpenShiftKind(kind)) throw error;
     } finally {
       this.progress('');
     }
