@@ -3,6 +3,7 @@ import { fieldOf } from '../kube/path.js';
 import type { Remark } from '../manifests/read.js';
 import type { Operation } from '../policy/patch/operations.js';
 import type { Finding } from '../policy/rule.js';
+import { isSkip, type Coverage, type Gap, type Skip } from './coverage.js';
 
 export interface Identity {
   readonly kind: string;
@@ -10,7 +11,7 @@ export interface Identity {
   readonly name: string;
 }
 
-interface Located extends Identity {
+export interface Located extends Identity {
   readonly file?: string;
   readonly line?: number;
 }
@@ -20,12 +21,20 @@ export interface ReportedFinding extends Located {
   action: Finding['action'];
   readonly field: string;
   readonly message: string;
+  /** What it has in common with other findings of its rule, so that they can be shown as one entry. */
+  readonly cause?: string | undefined;
   /** In an audit, the workload's pods that have the fault. */
   pods?: { count: number; readonly example: string };
 }
 
 export interface ReportedPatch extends Located {
   readonly patch: readonly Operation[];
+}
+
+/** An object that the rules could not see whole. In an audit, one entry stands for all the pods of a workload. */
+export interface NotJudged extends Located {
+  readonly reason: Gap;
+  count: number;
 }
 
 /** A class against the nodes of one OS and build. */
@@ -37,22 +46,54 @@ export interface ClassRow {
   readonly nodes: number;
   /** Null where none of them reports its handlers. */
   readonly withHandler: number | null;
+  /** How many of the nodes do not report their handlers. */
+  readonly silent?: number;
   readonly fit: number;
 }
 
 export class Report {
   readonly findings: ReportedFinding[] = [];
   readonly patches: ReportedPatch[] = [];
-  /** What could not be judged. */
+  /** What could not be read. Any error makes the exit code 2. */
   errors: Remark[] = [];
   notes: Remark[] = [];
   classes: ClassRow[] | undefined;
+  /** The rows that text and Markdown show, where they are fewer than `classes`. JSON always has them all. */
+  shownClasses: ClassRow[] | undefined;
+  /** How many objects were judged in full. */
   objects = 0;
+  readonly skipped = new Map<Skip, number>();
+  /** How many files were left out because they are not manifests. */
+  skippedFiles = 0;
+  /** How many findings were left out because the baseline lists them. */
+  baselined = 0;
+  readonly #notJudged = new Map<string, NotJudged>();
 
-  add({ rule, action, path, message }: Finding, where: Located): ReportedFinding {
-    const finding = { rule, action, field: fieldOf(path), message, ...where };
+  get notJudged(): NotJudged[] {
+    return [...this.#notJudged.values()];
+  }
+
+  add(found: Finding & { readonly cause?: string | undefined }, where: Located): ReportedFinding {
+    const { rule, action, path, message, cause } = found;
+    const finding = { rule, action, field: fieldOf(path), message, cause, ...where };
     this.findings.push(finding);
     return finding;
+  }
+
+  /** Counts one object as judged, skipped or not judged. */
+  tally(coverage: Coverage, where: Located): void {
+    if (coverage === 'judged') this.objects++;
+    else if (isSkip(coverage)) this.skip(coverage, 1);
+    else {
+      const key = JSON.stringify([coverage, where]);
+      const entry = this.#notJudged.get(key) ?? { ...where, reason: coverage, count: 0 };
+      entry.count++;
+      this.#notJudged.set(key, entry);
+    }
+  }
+
+  skip(reason: Skip, count: number): void {
+    if (count > 0) this.skipped.set(reason, (this.skipped.get(reason) ?? 0) + count);
   }
 
   count(action: Finding['action']): number {

@@ -18,7 +18,7 @@ await t.test('a folder, as text', async (t) => {
   t.match(stdout, 'examples/rejected/typo.yaml:6: deny RuntimeClass windows-typo\n  handler: no node has');
   t.match(
     stdout,
-    `patch each pod of Deployment web\n  /spec/nodeSelector: {${OS}: windows, ${BUILD}: ${BUILDS[2022]}}`,
+    `patch each pod of Deployment web: adds nodeSelector ${OS}=windows, nodeSelector ${BUILD}=${BUILDS[2022]}\n`,
   );
   t.match(stdout, /\n8 objects checked: 4 denials, 1 warning, 3 to patch\n$/);
   t.notMatch(stdout, '\u001b', 'no colour in a pipe');

@@ -10,8 +10,9 @@ export function addCheck({ name, command, finish }: Cli): void {
     `helm template ./chart | ${name} check - --cluster`,
     `${name} check manifests/ --registry --output sarif > runtimefit.sarif`,
   )
-    .addOption(output('sarif', 'github'))
+    .addOption(output('markdown', 'sarif', 'github'))
     .option('--strict', STRICT)
+    .option('--verbose', 'list every finding by itself, and show each patch as JSON')
     .option('--registry', REGISTRY)
     .option('-n, --namespace <name>', 'the namespace of objects that name none')
     .addOption(state().conflicts('cluster'))

@@ -11,6 +11,7 @@ import { ClusterReader } from '../../gather/cluster-reader.js';
 import { connect } from '../../gather/connect.js';
 import { publish, type ReportFlags } from '../formats/index.js';
 import type { RegistryFlags } from '../../gather/open-registry.js';
+import { coverageOf } from '../../report/coverage.js';
 import { Report } from '../../report/report.js';
 import { State } from '../../gather/state.js';
 import { showProgress } from '../terminal.js';
@@ -43,10 +44,12 @@ function judge(write: Write, context: Context, report: Report): void {
   const { manifest, namespace } = write;
   const { kind, object, file } = manifest;
   const identity = { kind, namespace, name: nameOf(object), file };
-  const { allowed, findings, patch } = decide(write, context);
+  const decision = decide(write, context);
+  const { allowed, findings, patch } = decision;
   for (const finding of findings) report.add(finding, { ...identity, line: manifest.lineOf(finding.path) });
   if (allowed && patch.length > 0) report.patches.push({ ...identity, line: manifest.lineOf([]), patch });
-  report.objects++;
+  const coverage = coverageOf(write, context, decision);
+  report.tally(coverage, coverage === 'judged' ? identity : { ...identity, line: manifest.lineOf([]) });
 }
 
 /** Once for each class, at its first use. */

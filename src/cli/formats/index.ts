@@ -2,20 +2,22 @@ import type { Report } from '../../report/report.js';
 import { print, showRemarks } from '../terminal.js';
 import { asGithub } from './github.js';
 import { asJson } from './json.js';
+import { asMarkdown } from './markdown.js';
 import { asSarif } from './sarif.js';
 import { asText } from './text.js';
 
-const FORMATS = { text: asText, json: asJson, sarif: asSarif, github: asGithub };
+const FORMATS = { text: asText, json: asJson, markdown: asMarkdown, sarif: asSarif, github: asGithub };
 
 export interface ReportFlags {
   readonly output: keyof typeof FORMATS;
   readonly strict?: true;
+  readonly verbose?: true;
 }
 
-/** Returns the exit code. */
-export function publish(report: Report, { output, strict }: ReportFlags): number {
+/** Prints the report and returns the exit code. */
+export function publish(report: Report, flags: ReportFlags): number {
   showRemarks('note', report.notes);
   showRemarks('error', report.errors);
-  print(FORMATS[output](report));
-  return report.exitCode(strict === true);
+  print(FORMATS[flags.output](report, flags));
+  return report.exitCode(flags.strict === true);
 }

@@ -1,7 +1,9 @@
 import type { Report } from '../../report/report.js';
+import { total } from '../../report/summary.js';
 
 /** A value that does not apply is null, so that every entry has the same keys. */
-export function asJson({ findings, patches, classes }: Report): string[] {
+export function asJson(report: Report): string[] {
+  const { findings, patches, classes, notJudged } = report;
   const document = {
     findings: findings.map(({ rule, action, kind, namespace, name, field, message, file, line, pods }) => ({
       rule,
@@ -17,6 +19,22 @@ export function asJson({ findings, patches, classes }: Report): string[] {
     })),
     patches: patches.map(({ kind, namespace, name, patch }) => ({ kind, namespace: namespace ?? null, name, patch })),
     classes,
+    notJudged: notJudged.map(({ reason, kind, namespace, name, file, line }) => ({
+      reason,
+      kind,
+      namespace: namespace ?? null,
+      name,
+      file: file ?? null,
+      line: line ?? null,
+    })),
+    summary: {
+      judged: report.objects,
+      notJudged: total(notJudged.map(({ count }) => count)),
+      skipped: total(report.skipped.values()),
+      skippedFiles: report.skippedFiles,
+      baselined: report.baselined,
+      errors: report.errors.length,
+    },
   };
   return [JSON.stringify(document, undefined, 2)];
 }

@@ -1,58 +1,53 @@
 import { describeRemark } from '../../manifests/read.js';
 import type { Operation } from '../../policy/patch/operations.js';
-import { flowYaml } from '../../text/flow-yaml.js';
-import { clip, counted, printable } from '../../text/quote.js';
-import { table } from '../../text/table.js';
+import { groupByCause, type Group } from '../../report/groups.js';
+import { describePatch } from '../../report/patch-words.js';
 import { describeFinding, describeIdentity } from '../../report/report.js';
-import type { ClassRow, Report, ReportedFinding, ReportedPatch } from '../../report/report.js';
+import type { Located, Report, ReportedFinding } from '../../report/report.js';
+import { summaryLines } from '../../report/summary.js';
+import { flowYaml } from '../../text/flow-yaml.js';
+import { clip, counted, listed, printable } from '../../text/quote.js';
+import { table } from '../../text/table.js';
 import { paint } from '../terminal.js';
+import { CLASS_HEADER, classCells } from './class-cells.js';
 
 export function actionLabel(action: ReportedFinding['action']): string {
   return paint(action === 'deny' ? 'red' : 'yellow', action);
 }
 
 export function patchLines(patch: readonly Operation[]): string[] {
-  return patch.map(({ path, value }) => `  ${printable(path)}: ${flowYaml(value)}`);
+  return patch.map(
+    (change) => `  ${printable(change.path)}: ${'value' in change ? flowYaml(change.value) : 'removed'}`,
+  );
 }
 
-function heading(item: ReportedFinding | ReportedPatch, label: string): string {
+function heading(item: Located, label: string): string {
   const place = describeRemark({ file: item.file, line: item.line, message: '' });
   return `${place}${label} ${paint('bold', printable(clip(describeIdentity(item), 340)))}`;
 }
 
-function findingLines(finding: ReportedFinding): string[] {
+function findingLines([finding, ...others]: Group): string[] {
   const { pods } = finding;
   const among = pods ? ` (${counted(pods.count, 'pod')}, such as ${printable(pods.example)})` : '';
-  return [heading(finding, actionLabel(finding.action)) + among, `  ${describeFinding(finding)}`];
-}
-
-function classTable(rows: readonly ClassRow[]): string[] {
-  const cells = rows.map(({ handler, os, build, nodes, withHandler, fit, ...row }) => [
-    row.class,
-    handler,
-    os ?? '-',
-    build ?? '-',
-    withHandler === null ? 'unknown' : `${withHandler}/${nodes}`,
-    `${fit}/${nodes}`,
-  ]);
-  return [...table([['CLASS', 'HANDLER', 'OS', 'BUILD', 'HAVE HANDLER', 'FIT'], ...cells]), ''];
-}
-
-export function asText(report: Report): string[] {
-  const { findings, patches, classes, errors } = report;
-  const counts = [
-    counted(report.count('deny'), 'denial'),
-    counted(report.count('warn'), 'warning'),
-    `${patches.length} to patch`,
-    ...(errors.length > 0 ? [counted(errors.length, 'error')] : []),
-  ];
+  const alike = `  ${others.length} more with the same cause: ${listed(others.map(describeIdentity), 5)}`;
   return [
-    ...(classes?.length ? classTable(classes) : []),
-    ...findings.flatMap(findingLines),
+    heading(finding, actionLabel(finding.action)) + among,
+    `  ${describeFinding(finding)}`,
+    ...(others.length > 0 ? [alike] : []),
+  ];
+}
+
+/** With `verbose`, no findings are grouped, and each patch is followed by its JSON. */
+export function asText(report: Report, { verbose }: { readonly verbose?: true }): string[] {
+  const { findings, patches } = report;
+  const classes = classCells(report);
+  return [
+    ...(classes.length > 0 ? [...table([CLASS_HEADER, ...classes]), ''] : []),
+    ...(verbose ? findings.map((finding): Group => [finding]) : groupByCause(findings)).flatMap(findingLines),
     ...patches.flatMap((item) => [
-      heading(item, paint('green', item.kind === 'Pod' ? 'patch' : 'patch each pod of')),
-      ...patchLines(item.patch),
+      `${heading(item, paint('green', item.kind === 'Pod' ? 'patch' : 'patch each pod of'))}: ${describePatch(item.patch)}`,
+      ...(verbose ? [`  ${printable(JSON.stringify(item.patch))}`] : []),
     ]),
-    `${counted(report.objects, 'object')} checked: ${counts.join(', ')}`,
+    ...summaryLines(report),
   ];
 }

@@ -1,0 +1,21 @@
+// The table of classes in an audit, as text and Markdown both show it.
+import type { ClassRow, Report } from '../../report/report.js';
+
+export const CLASS_HEADER = ['CLASS', 'HANDLER', 'OS', 'BUILD', 'HAVE HANDLER', 'FIT'];
+
+/** A node that does not report its handlers is counted as unknown, not as lacking the handler. */
+function haveHandler({ withHandler, nodes, silent = 0 }: ClassRow): string {
+  if (withHandler === null) return 'unknown';
+  return `${withHandler}/${nodes - silent}${silent > 0 ? `, ${silent} unknown` : ''}`;
+}
+
+export function classCells({ shownClasses, classes }: Report): string[][] {
+  return (shownClasses ?? classes ?? []).map((row) => [
+    row.class,
+    row.handler,
+    row.os ?? '-',
+    row.build ?? '-',
+    haveHandler(row),
+    `${row.fit}/${row.nodes}`,
+  ]);
+}

@@ -1,0 +1,45 @@
+// How much of an object the rules could judge. An object that they could not see whole must not count as a pass.
+import { kindOf } from '../kube/object.js';
+import { POD_KINDS } from '../kube/pod.js';
+import { isClusterScoped, podToJudge, type Decision, type Request } from '../policy/decide.js';
+import type { Context } from '../policy/rule.js';
+import { setSubject } from '../policy/subjects/openshift.js';
+
+/** Why an object was left out on purpose, in the words of the summary. */
+export const SKIPS = {
+  kind: 'of kinds that have no rules',
+  exempt: 'exempt',
+} as const;
+
+/** Why an object that should have been judged was not, or was only in part, in the words of the summary. */
+export const GAPS = {
+  class: 'whose RuntimeClass is unknown',
+  images: 'whose images could not be read',
+  budget: 'too complex to judge',
+} as const;
+
+export type Skip = keyof typeof SKIPS;
+export type Gap = keyof typeof GAPS;
+export type Coverage = 'judged' | Skip | Gap;
+
+export function isSkip(coverage: Coverage): coverage is Skip {
+  return Object.hasOwn(SKIPS, coverage);
+}
+
+/** Unread images are a gap only where registries were asked, which is when the context has `images`. */
+export function coverageOf(request: Request, context: Context, decision: Decision): Coverage {
+  const { object, kind = kindOf(object) } = request;
+  if ('unjudged' in decision && decision.unjudged) return 'budget';
+  const { view, images } = context;
+  if (isClusterScoped(kind)) {
+    const pinned = kind === 'PinnedImageSet' && images ? setSubject(object).images : [];
+    // A name without a host or a digest is never looked up, and a rule has already refused it.
+    const asked = pinned.filter(({ reference }) => reference.host !== undefined && reference.digest !== undefined);
+    return asked.every(({ name }) => images?.has(name)) ? 'judged' : 'images';
+  }
+  if (!kind || !POD_KINDS.includes(kind)) return 'kind';
+  const pod = podToJudge(request, context);
+  if (!pod) return 'exempt';
+  if (pod.className !== undefined && !view.classes.has(pod.className)) return 'class';
+  return !images || pod.containers.every(({ image }) => images.get(image)?.found) ? 'judged' : 'images';
+}

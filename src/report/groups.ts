@@ -1,0 +1,16 @@
+import type { ReportedFinding } from './report.js';
+
+export type Group = readonly [ReportedFinding, ...ReportedFinding[]];
+
+/** Puts together the findings of one rule and action that share a cause, each group at the place of its first. */
+export function groupByCause(findings: readonly ReportedFinding[]): Group[] {
+  const groups = new Map<unknown, [ReportedFinding, ...ReportedFinding[]]>();
+  for (const finding of findings) {
+    const { rule, action, cause } = finding;
+    const key = cause === undefined ? finding : `${rule} ${action} ${cause}`;
+    const group = groups.get(key);
+    if (group) group.push(finding);
+    else groups.set(key, [finding]);
+  }
+  return [...groups.values()];
+}

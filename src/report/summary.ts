@@ -1,0 +1,39 @@
+// The totals that end a report, in plain text.
+import { counted } from '../text/quote.js';
+import { GAPS, SKIPS, type Gap } from './coverage.js';
+import type { Report } from './report.js';
+
+export function total(counts: Iterable<number>): number {
+  return [...counts].reduce((sum, count) => sum + count, 0);
+}
+
+function gapParts({ notJudged }: Report): string[] {
+  const counts = new Map<Gap, number>();
+  for (const { reason, count } of notJudged) counts.set(reason, (counts.get(reason) ?? 0) + count);
+  return [...counts].map(([reason, count]) => `${counted(count, 'object')} ${GAPS[reason]}`);
+}
+
+function skipParts({ skipped, skippedFiles, baselined }: Report): string[] {
+  return [
+    ...[...skipped].map(([reason, count]) => `${counted(count, 'object')} ${SKIPS[reason]}`),
+    ...(skippedFiles > 0 ? [`${counted(skippedFiles, 'file')} without manifests`] : []),
+    ...(baselined > 0 ? [`${counted(baselined, 'finding')} in the baseline`] : []),
+  ];
+}
+
+/** The last line is the verdict. It repeats how many objects were not judged, since it is often the only one read. */
+export function summaryLines(report: Report): string[] {
+  const [skips, gaps] = [skipParts(report), gapParts(report)];
+  const counts = [
+    counted(report.count('deny'), 'denial'),
+    counted(report.count('warn'), 'warning'),
+    `${report.patches.length} to patch`,
+    ...(report.errors.length > 0 ? [counted(report.errors.length, 'error')] : []),
+  ];
+  const missed = total(report.notJudged.map(({ count }) => count));
+  return [
+    ...(skips.length > 0 ? [`Skipped: ${skips.join(', ')}`] : []),
+    ...(gaps.length > 0 ? [`Not fully checked: ${gaps.join(', ')}`] : []),
+    `${counted(report.objects, 'object')} checked${missed > 0 ? `, ${missed} not fully checked` : ''}: ${counts.join(', ')}`,
+  ];
+}
