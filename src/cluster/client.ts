@@ -63,22 +63,39 @@ export class ApiClient {
   }
 
   /** Creates or updates the object at `path` by server-side apply, and takes over the fields that it sets. */
-  apply(path: string, object: JsonObject): Promise<JsonObject> {
-    const query = { fieldManager: 'runtimefit', force: 'true' };
-    return this.request('PATCH', path, { query, body: object, contentType: 'application/apply-patch+yaml' });
+  apply(path: string, object: JsonObject, options: RequestOptions = {}): Promise<JsonObject> {
+    const query = { fieldManager: 'runtimefit', force: 'true', ...options.query };
+    return this.request('PATCH', path, {
+      ...options,
+      query,
+      body: object,
+      contentType: 'application/apply-patch+yaml',
+    });
   }
 
   /** Returns undefined if there is no such object. With `timeoutMs`, a throttled request is not repeated. */
   async get(kind: Kind, name: string, namespace?: string, timeoutMs?: number): Promise<JsonObject | undefined> {
     const options = timeoutMs === undefined ? {} : { timeoutMs, retries: 0 };
     for (const apiVersion of isDnsSubdomain(name) ? apiVersionsOf(kind) : []) {
-      try {
-        return await this.request('GET', `${collectionPath(kind, apiVersion, namespace)}/${name}`, options);
-      } catch (error) {
-        if (!hasStatus(error, 404)) throw error;
-      }
+      const object = await this.#find(`${collectionPath(kind, apiVersion, namespace)}/${name}`, options);
+      if (object) return object;
     }
     return undefined;
+  }
+
+  /** Returns undefined if there is no such Secret. */
+  async getSecret(namespace: string, name: string): Promise<JsonObject | undefined> {
+    if (!isDnsSubdomain(namespace) || !isDnsSubdomain(name)) return undefined;
+    return this.#find(`/api/v1/namespaces/${namespace}/secrets/${name}`);
+  }
+
+  async #find(path: string, options?: RequestOptions): Promise<JsonObject | undefined> {
+    try {
+      return await this.request('GET', path, options);
+    } catch (error) {
+      if (hasStatus(error, 404)) return undefined;
+      throw error;
+    }
   }
 
   /** Lists a kind, and gives each item its `apiVersion` and `kind`. It throws a 404 if no version is served. */

@@ -1,4 +1,6 @@
 import type { Logger } from 'pino';
+import type { JsonObject } from '../kube/json.js';
+import { nameOf } from '../kube/object.js';
 import { isDnsSubdomain } from '../kube/names.js';
 import { NodeIndex } from '../kube/node-index.js';
 import { readNode } from '../kube/node.js';
@@ -7,6 +9,7 @@ import { readRuntimeClass, type RuntimeClass } from '../kube/runtime-class.js';
 import type { ClusterView, ViewSource } from '../policy/view.js';
 import type { ApiClient } from './client.js';
 import { Reflector } from './reflector.js';
+import { MIRROR_KINDS } from './resources.js';
 
 /** Half of the webhook's default timeout. */
 const LIVE_READ_MS = 1000;
@@ -14,6 +17,11 @@ const LIVE_READ_MS = 1000;
 const EXPECT_CHANGE_MS = 10_000;
 /** The webhook configuration's namespaceSelector leaves these out. */
 const NO_NAMESPACES: ReadonlySet<string> = new Set();
+
+export interface LiveViewOptions {
+  /** Whether to watch OpenShift's mirror sets too. */
+  readonly mirrors?: boolean;
+}
 
 /** The cluster, kept current by list and watch. */
 export class LiveView implements ViewSource {
@@ -24,12 +32,25 @@ export class LiveView implements ViewSource {
   /** Classes that were admitted and that the watch has not delivered yet, with when to stop waiting. */
   readonly #expected = new Map<string, number>();
   readonly #watches;
+  readonly #mirrors;
+  #mirrorObjects: readonly JsonObject[] = [];
   #isReady = false;
 
   constructor(
     private readonly client: ApiClient,
     log: Logger,
+    { mirrors = false }: LiveViewOptions = {},
   ) {
+    this.#mirrors = (mirrors ? MIRROR_KINDS : []).map((kind) => {
+      const store = new Map<string, JsonObject>();
+      const read = (object: JsonObject): JsonObject => ({
+        apiVersion: object.apiVersion,
+        kind,
+        metadata: { name: nameOf(object) },
+        spec: object.spec,
+      });
+      return { store, watch: new Reflector(client, { kind, store, read, optional: true, watchSeconds: 20 }, log) };
+    });
     const onWrite = (name: string): void => void this.#expected.delete(name);
     const slow = { watchSeconds: 20 };
     this.#watches = {
@@ -52,19 +73,34 @@ export class LiveView implements ViewSource {
     };
   }
 
-  start(): this {
-    for (const watch of Object.values(this.#watches)) void watch.run();
+  /** Starts the watches. They run until `signal` is aborted. */
+  start(signal?: AbortSignal): this {
+    for (const watch of this.#all()) void watch.run(signal);
     return this;
   }
 
+  /** The cluster's mirror sets. The same array is returned until one of them changes. */
+  mirrorObjects(): readonly JsonObject[] {
+    const known = this.#mirrorObjects;
+    const current = this.#mirrors.flatMap(({ store, watch }) => (watch.isKnown ? [...store.values()] : []));
+    if (current.length !== known.length || current.some((object, index) => object !== known[index])) {
+      this.#mirrorObjects = current;
+    }
+    return this.#mirrorObjects;
+  }
+
+  #all(): Reflector<never>[] {
+    return [...Object.values(this.#watches), ...this.#mirrors.map(({ watch }) => watch)] as Reflector<never>[];
+  }
+
   waitingFor(): string[] {
-    const reasons = this.#isReady ? [] : Object.values(this.#watches).flatMap((watch) => watch.waitingFor ?? []);
+    const reasons = this.#isReady ? [] : this.#all().flatMap((watch) => watch.waitingFor ?? []);
     this.#isReady = reasons.length === 0;
     return reasons;
   }
 
   ages(): (readonly [string, number])[] {
-    return Object.values(this.#watches)
+    return this.#all()
       .filter((watch) => watch.isKnown)
       .map((watch) => [watch.resource, (Date.now() - watch.confirmedAt) / 1000]);
   }

@@ -53,8 +53,8 @@ export class Reflector<T> {
   }
 
   /** Runs for the life of the process. */
-  async run(): Promise<never> {
-    for (;;) {
+  async run(signal?: AbortSignal): Promise<void> {
+    while (!signal?.aborted) {
       try {
         await this.#watch(await this.#list());
       } catch (error) {

@@ -29,6 +29,8 @@ export interface RequestOptions {
   /** How often a throttled request is repeated. The default is 10. */
   readonly retries?: number;
   readonly signal?: AbortSignal | undefined;
+  /** It is told the text of each warning that comes with the answer, as from an admission webhook. */
+  readonly onWarning?: (warning: string) => void;
 }
 
 async function statusError(response: IncomingMessage): Promise<ApiError> {
@@ -70,6 +72,9 @@ export class Transport {
       try {
         const signal = options.signal ? AbortSignal.any([deadline, options.signal]) : deadline;
         const response = await this.#open(method, path, options, signal);
+        for (const header of response.headersDistinct.warning ?? []) {
+          options.onWarning?.(header.replace(/^\d+ \S+ "(.*)"$/, '$1').replace(/\\(.)/g, '$1'));
+        }
         if ((response.statusCode ?? 0) < 300) return await read(response);
         pause = pauseAfter(response);
         throw await statusError(response);

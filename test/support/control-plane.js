@@ -4,16 +4,16 @@ import { writeFileSync } from 'node:fs';
 import { Agent } from 'node:https';
 import { join } from 'node:path';
 import { writeCertificate } from '../../certs/make.js';
+import { minimalCrd, pluralOf } from './crds.js';
 import { send } from './http.js';
 import { freePort, must, run, start, tempFolder, until } from './process.js';
 
 const CLUSTER_SCOPED =
-  /^(?:Node|Namespace|RuntimeClass|PinnedImageSet|MachineConfigPool|Cluster.*|Custom.*|Mutating.*|Validating.*)$/;
+  /^(?:Node|Namespace|RuntimeClass|PinnedImageSet|MachineConfig.*|Image.*|PriorityClass|Cluster.*|Custom.*|Mutating.*|Validating.*)$/;
 
 function collectionOf({ apiVersion, kind, metadata }) {
-  const resource = kind.toLowerCase().replace(/s$/, 'se').replace(/y$/, 'ie') + 's';
   const within = CLUSTER_SCOPED.test(kind) ? '' : `/namespaces/${metadata.namespace ?? 'default'}`;
-  return `/${apiVersion === 'v1' ? 'api' : 'apis'}/${apiVersion}${within}/${resource}`;
+  return `/${apiVersion === 'v1' ? 'api' : 'apis'}/${apiVersion}${within}/${pluralOf(kind)}`;
 }
 
 const flags = (values) => Object.entries(values).map(([name, value]) => `--${name}=${value}`);
@@ -139,6 +139,13 @@ export class ControlPlane {
     return this.api(`${collectionOf(object)}/${object.metadata.name}${query}`, { method: 'PUT', body: object });
   }
 
+  /** Replaces the status of a stored object, for kinds whose status is a subresource. */
+  async setStatus(object, status) {
+    const path = `${collectionOf(object)}/${object.metadata.name}`;
+    const reply = await this.api(`${path}/status`, { method: 'PUT', body: { ...(await this.api(path)).json, status } });
+    if (reply.status !== 200) throw new Error(`setting the status of ${object.metadata.name}: ${reply.text}`);
+  }
+
   /** Returns the last one as stored. */
   async create(...objects) {
     let stored;
@@ -176,17 +183,24 @@ export class ControlPlane {
     );
   }
 
-  /** A custom resource that takes any content. */
+  /** Creates CRDs from objects, and returns once their kinds can be listed. */
+  async createCrds(...crds) {
+    for (const crd of crds) {
+      const { status, text } = await this.post(crd);
+      if (status !== 201 && status !== 409) throw new Error(`creating ${crd.metadata.name}: ${text}`);
+    }
+    for (const { metadata, spec } of crds) {
+      const version = `/apis/${spec.group}/${spec.versions.find(({ served }) => served).name}`;
+      // kubectl needs the kind in discovery too, which is updated separately.
+      const isDiscovered = async () => (await this.api(version)).text.includes(`"${spec.names.plural}"`);
+      const isServed = async () => (await this.api(`${version}/${spec.names.plural}`)).status === 200;
+      await until(metadata.name, async () => (await isDiscovered()) && isServed());
+    }
+  }
+
+  /** Defines a custom resource that takes any content. */
   define(group, kind, scope) {
-    const plural = `${kind.toLowerCase()}s`;
-    const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
-    const definition = {
-      apiVersion: 'apiextensions.k8s.io/v1',
-      kind: 'CustomResourceDefinition',
-      metadata: { name: `${plural}.${group}` },
-      spec: { group, scope, names: { kind, plural }, versions: [{ name: 'v1', served: true, storage: true, schema }] },
-    };
-    return this.addCrds(join(tempFolder({ 'crd.json': definition }), 'crd.json'));
+    return this.createCrds(minimalCrd(kind, { group, scope, hasStatus: false }));
   }
 
   async stop() {

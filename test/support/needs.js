@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { CONTROL_PLANE, isOnPath } from '../../scripts/tools.js';
 import { ROOT } from './process.js';
 
-/** Outside data: OpenShift's CRDs, and manifests from public projects. */
-export const DATA = join(ROOT, '../shared/data');
+/** Outside data: real CRDs, and manifests from public projects. TEST_DATA names another folder, which may be absent. */
+export const DATA = process.env.TEST_DATA ?? join(ROOT, '../shared/data');
 export const CORPUS = join(DATA, 'corpus');
 export const CRDS = ['pinnedimagesets', 'machineconfigpools'].map((name) => join(DATA, `openshift/${name}.crd.yaml`));
 
