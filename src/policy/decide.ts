@@ -11,6 +11,7 @@ import { applyRules, type Context, type Finding } from './rule.js';
 import { classRules } from './rules/classes/index.js';
 import { podRules } from './rules/pods/index.js';
 import { poolRules, setRules } from './rules/sets/index.js';
+import type { Stage } from './stage.js';
 
 /** A write to judge. */
 export interface Request {
@@ -56,10 +57,10 @@ export function podToJudge(request: Request, context: Context): Pod | undefined 
 }
 
 /** Undefined where the object holds no pod that is ours to judge. */
-export function podSubjectOf(request: Request, context: Context, asSent = false): PodSubject | undefined {
+export function podSubjectOf(request: Request, context: Context, stage: Stage = 'manifest'): PodSubject | undefined {
   const pod = podToJudge(request, context);
   const runtimeClass = context.view.classes.get(pod?.className ?? '');
-  return pod && runtimeClass && new PodSubject(pod, runtimeClass, asSent && pod.kind === 'Pod', context);
+  return pod && runtimeClass && new PodSubject(pod, runtimeClass, stage, context);
 }
 
 function podFindings(subject: PodSubject, context: Context): Finding[] {
@@ -89,24 +90,27 @@ function clusterFindings({ object, oldObject, kind = kindOf(object) }: Request, 
   return findings.map((finding) => (inherited.has(identity(finding)) ? asWarning(finding) : finding));
 }
 
-function judge(request: Request, context: Context, asSent: boolean): Decision {
+function judge(request: Request, context: Context, stage: Stage): Decision {
   const { object, oldObject, kind = kindOf(object) } = request;
   // Creation clears a deletionTimestamp, and only after the mutating webhooks have run.
   if (oldObject && (kind === 'Pod' || isBeingDeleted(object))) return ALLOWED;
   if (isClusterScoped(kind)) return decision(underMode(clusterFindings(request, context), context));
-  const subject = podSubjectOf(request, context, asSent);
+  const subject = podSubjectOf(request, context, stage);
   if (!subject) return ALLOWED;
-  return decision(underMode(podFindings(subject, context), context), asSent ? [] : podPatch(subject, context.config));
+  return decision(
+    underMode(podFindings(subject, context), context),
+    stage === 'validating' ? [] : podPatch(subject, context.config),
+  );
 }
 
 /** What the two webhooks together make of a manifest. Pure: it reads its arguments and changes none. */
 export function decide(request: Request, context: Context): Decision {
-  return judge(request, context, false);
+  return judge(request, context, 'manifest');
 }
 
 /** The validating webhook: every rule, on the final object. */
 export function validate(request: Request, context: Context): Decision {
-  return judge(request, context, true);
+  return judge(request, context, 'validating');
 }
 
 /** The mutating webhook: the pod patch, and our message for what the API server would refuse before `validate`. */
@@ -123,6 +127,6 @@ export function mutate(request: Request, context: Context): Decision {
     const [pod, old] = [readPod(kind, object), readPod(kind, oldObject)];
     return decision([], pod && old && restorePatch(pod, old));
   }
-  const subject = podSubjectOf(request, context, true);
+  const subject = podSubjectOf(request, context, 'mutating');
   return subject ? decision([], podPatch(subject, context.config)) : ALLOWED;
 }

@@ -39,7 +39,7 @@ export function podPatch(subject: PodSubject, config: Config): Operation[] {
   if (changesPlacement(placement)) annotations[PLACEMENT_ANNOTATION] = recordOf(subject);
 
   // A manifest's patch lands on the pod as the API server's RuntimeClass plugin leaves it.
-  const { nodeSelector } = subject.asSent ? pod.scheduling : subject.scheduling;
+  const { nodeSelector } = subject.stage === 'manifest' ? subject.scheduling : pod.scheduling;
   const patch = addEntries('/spec/nodeSelector', nodeSelector.size > 0, addedSelector(placement));
   if (placement.excludes) {
     const requirement = notIn(placement.excludes.builds);

@@ -73,28 +73,23 @@ function chooseMeans(
   { config, view }: Context,
 ): [Means, Reason] {
   const { releases } = config.windows;
+  const { placement } = config.pods;
   const isolation = isolationOf(target);
-  if (config.pods.placement !== 'auto')
-    return [config.pods.placement === 'exact' ? 'selector' : 'affinity', 'configured'];
-  if (view.nodes.size === 0) return [isolation === 'hyperv' ? 'affinity' : 'selector', 'no-nodes-known'];
-
   const able = hosts.filter(({ sample }) => mayRun(sample, build, isolation, releases));
-  if (!declared) {
-    const confirms = (group: NodeGroup): boolean =>
-      able.includes(group) && hostBuild(group.sample, releases) !== undefined;
-    if (!preferHandler(hosts, handler).some(confirms)) return ['nothing', 'build-unconfirmed'];
-  }
-  if (able.length === 0) {
-    // Process isolation is only assumed, and as a Hyper-V guest the pod has a node today.
-    const asGuest =
-      !target.isolation?.declared && hosts.some(({ sample }) => mayRun(sample, build, 'hyperv', releases));
-    return asGuest ? ['nothing', 'isolation-unconfirmed'] : ['affinity', 'none-can-run'];
-  }
-  if (isolation === 'hyperv') return ['affinity', 'hyperv'];
-  const label = labelOf(build);
-  return able.every(({ sample }) => sample.build === label)
-    ? ['selector', 'one-build']
-    : ['affinity', 'other-builds-can-run'];
+  const confirms = (group: NodeGroup): boolean =>
+    able.includes(group) && hostBuild(group.sample, releases) !== undefined;
+  const asGuest = (): boolean => hosts.some(({ sample }) => mayRun(sample, build, 'hyperv', releases));
+  const cases: [Reason, Means, () => boolean][] = [
+    ['configured', placement === 'exact' ? 'selector' : 'affinity', () => placement !== 'auto'],
+    ['no-nodes-known', isolation === 'hyperv' ? 'affinity' : 'selector', () => view.nodes.size === 0],
+    ['build-unconfirmed', 'nothing', () => !declared && !preferHandler(hosts, handler).some(confirms)],
+    ['isolation-unconfirmed', 'nothing', () => able.length === 0 && !target.isolation?.declared && asGuest()],
+    ['none-can-run', 'affinity', () => able.length === 0],
+    ['hyperv', 'affinity', () => isolation === 'hyperv'],
+    ['other-builds-can-run', 'affinity', () => able.some(({ sample }) => sample.build !== labelOf(build))],
+  ];
+  const [reason, means] = cases.find(([, , applies]) => applies()) ?? ['one-build', 'selector'];
+  return [means, reason];
 }
 
 /** Undefined where the pod's affinity already keeps it off them all. */

@@ -11,6 +11,7 @@ import { classTarget } from './class-target.js';
 import { ofClassOs, type HandlerUse } from '../rules/handlers/handler-use.js';
 import { place, unplaced, type Candidate, type Placement } from '../placement/place.js';
 import type { Context } from '../rule.js';
+import type { Stage } from '../stage.js';
 
 const CLASS_NAME_PATH = ['spec', 'runtimeClassName'];
 
@@ -44,11 +45,10 @@ export class PodSubject implements Candidate, HandlerUse {
   readonly #context: Context;
   #fitting: readonly NodeGroup[] | undefined;
 
-  /** `asSent`: a pod as the API server sends it, its RuntimeClass plugin done, rather than a manifest. */
   constructor(
     readonly pod: Pod,
     readonly runtimeClass: RuntimeClass,
-    readonly asSent: boolean,
+    readonly stage: Stage,
     context: Context,
   ) {
     this.#context = context;

@@ -10,7 +10,7 @@ export const podUnpatched: Rule<PodSubject> = {
   defaultAction: 'warn',
   summary: 'A pod reached validation without its patch.',
   *check(subject, { config }) {
-    if (!subject.asSent || config.mode === 'audit') return;
+    if (subject.stage !== 'validating' || subject.pod.kind !== 'Pod' || config.mode === 'audit') return;
     const { placement } = subject;
     const placing = [...Object.keys(addedSelector(placement)), ...(placement.excludes ? [BUILD_LABEL] : [])];
     const lacking = placing.length > 0 ? placing : Object.keys(missingAnnotations(subject, config));
