@@ -14,6 +14,13 @@ const port = integer(1, 65535);
 // The container has no privilege to bind a lower one.
 const highPort = integer(1024, 65535);
 const policy = { enum: ['Ignore', 'Fail'] };
+const named = { ...object, required: ['name'], properties: { name: text } };
+const probe = closed({
+  initialDelaySeconds: integer(0),
+  periodSeconds: integer(1),
+  timeoutSeconds: integer(1),
+  failureThreshold: integer(1),
+});
 
 export const valuesSchema = {
   $schema: 'http://json-schema.org/draft-07/schema#',
@@ -63,6 +70,9 @@ export const valuesSchema = {
     }),
     podDisruptionBudget: closed({ enabled: flag, maxUnavailable: { type: ['integer', 'string'] } }),
     drainSeconds: integer(0, 3600),
+    startupProbe: probe,
+    readinessProbe: probe,
+    livenessProbe: probe,
     resources: object,
     nodeOptions: text,
     priorityClassName: text,
@@ -74,6 +84,14 @@ export const valuesSchema = {
     podLabels: strings,
     podSecurityContext: object,
     securityContext: object,
+    dnsPolicy: { enum: ['', 'ClusterFirst', 'ClusterFirstWithHostNet', 'Default', 'None'] },
+    dnsConfig: object,
+    extraArgs: listOf(text),
+    extraEnv: listOf(named),
+    extraVolumes: listOf(named),
+    extraVolumeMounts: listOf(named),
+    serviceAccount: closed({ create: flag, name: text, annotations: strings }),
+    rbac: closed({ create: flag }),
     networkPolicy: closed({
       enabled: flag,
       webhookFrom: listOf(object),
@@ -82,6 +100,8 @@ export const valuesSchema = {
     }),
     serviceMonitor: closed({ enabled: flag, interval: text, labels: strings }),
     alerts: closed({ enabled: flag, labels: strings }),
+    commonLabels: strings,
+    nameOverride: text,
     fullnameOverride: text,
   }),
 };

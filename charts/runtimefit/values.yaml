@@ -75,6 +75,16 @@ podDisruptionBudget:
   maxUnavailable: 1
 # How long a pod keeps answering after SIGTERM, while the Service forgets it.
 drainSeconds: 5
+# Each probe takes initialDelaySeconds, periodSeconds, timeoutSeconds and failureThreshold.
+startupProbe:
+  periodSeconds: 1
+  failureThreshold: 120
+readinessProbe:
+  periodSeconds: 3
+  timeoutSeconds: 2
+livenessProbe:
+  periodSeconds: 10
+  timeoutSeconds: 5
 
 resources:
   requests:
@@ -105,6 +115,24 @@ securityContext:
   readOnlyRootFilesystem: true
   capabilities:
     drop: [ALL]
+# Empty means Kubernetes' default. With hostNetwork, ClusterFirstWithHostNet lets the pods resolve Services.
+dnsPolicy: ''
+dnsConfig: {}
+# More flags for `runtimefit serve`.
+extraArgs: []
+# These three are lists, written as in a pod spec.
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []
+
+serviceAccount:
+  # If false, name an existing service account below.
+  create: true
+  name: ''
+  annotations: {}
+rbac:
+  # If false, the chart creates no roles or bindings, and you grant the same access yourself.
+  create: true
 
 networkPolicy:
   enabled: false
@@ -122,4 +150,9 @@ alerts:
   enabled: false
   labels: {}
 
+# Labels for every object and pod that the chart creates.
+commonLabels: {}
+# Replaces "runtimefit" in names and in the pod selector. A selector cannot change, so set this only when installing.
+nameOverride: ''
+# Replaces the whole name of the Deployment, the Service and the objects that go with them.
 fullnameOverride: ''

@@ -1,100 +1,10 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { load, loadAll } from 'js-yaml';
 import t from 'tap';
 import { makeCertificate } from '../../certs/make.js';
-import { valuesSchema } from '../../scripts/chart-schema.js';
 import { ControlPlane } from '../support/control-plane.js';
 import { needs } from '../support/needs.js';
-import { OS, namespace, pod, review, runtimeClass } from '../support/objects.js';
-import { must, run, tempFolder, until } from '../support/process.js';
-import { CHART, NAMESPACE, Release } from '../support/release.js';
-import { serve } from '../support/server.js';
-
-const template = (values) =>
-  run('helm', ['template', 'runtimefit', CHART, '-n', NAMESPACE, '--kube-version=1.29.0', '-f', '-'], {
-    input: JSON.stringify(values),
-  });
-
-/** Returns a function from a kind to its objects. */
-async function render(values) {
-  const { stdout, stderr, code } = await template(values);
-  if (code !== 0) throw new Error(stderr);
-  const objects = loadAll(stdout).filter(Boolean);
-  return (kind) => objects.filter((object) => object.kind.endsWith(kind));
-}
-
-await t.test('values.schema.json is current', async (t) => {
-  const written = JSON.parse(readFileSync(join(CHART, 'values.schema.json'), 'utf8'));
-  t.strictSame(written, JSON.parse(JSON.stringify(valuesSchema)), 'run scripts/chart-schema.js');
-  const values = load(readFileSync(join(CHART, 'values.yaml'), 'utf8'));
-  t.strictSame(Object.keys(valuesSchema.properties), ['global', 'enabled', ...Object.keys(values)]);
-});
-
-await t.test('rendering', needs('helm'), async (t) => {
-  await t.test('the defaults', async (t) => {
-    t.equal((await run('helm', ['lint', '--strict', '--kube-version=1.29.0', CHART])).code, 0);
-    const all = await render({});
-    const entries = all('WebhookConfiguration').flatMap(({ webhooks }) => webhooks);
-    t.strictSame([...new Set(entries.map((entry) => `${entry.failurePolicy} ${entry.timeoutSeconds}`))], ['Ignore 2']);
-    t.strictSame([...new Set(all('ClusterRole')[0].rules.flatMap(({ verbs }) => verbs))], ['get', 'list', 'watch']);
-    const { replicas, template } = all('Deployment')[0].spec;
-    t.strictSame([replicas, template.spec.nodeSelector], [2, { [OS]: 'linux' }]);
-    t.match(template.spec.containers[0], {
-      ports: [{ containerPort: 10250 }],
-      securityContext: { readOnlyRootFilesystem: true },
-    });
-    t.notMatch(JSON.stringify(template), 'runAsUser', 'OpenShift assigns the user');
-  });
-
-  await t.test("under hostNetwork the port is not the kubelet's", async (t) => {
-    const { spec } = (await render({ hostNetwork: true }))('Deployment')[0].spec.template;
-    t.match(spec, { hostNetwork: true, containers: [{ ports: [{ containerPort: 10270 }] }] });
-    t.ok(spec.containers[0].args.includes('--port=10270'));
-  });
-
-  await t.test('an injected caBundle is left out, and the same values render the same', async (t) => {
-    for (const [mode, annotation, secretOf] of [
-      ['certManager', 'cert-manager.io/inject-ca-from', (all) => all('Certificate').at(-1).spec.secretName],
-      [
-        'openshift',
-        'service.beta.openshift.io/inject-cabundle',
-        (all) => all('Service')[0].metadata.annotations['service.beta.openshift.io/serving-cert-secret-name'],
-      ],
-    ]) {
-      const values = { certificate: { mode } };
-      const all = await render(values);
-      const { stdout } = await template(values);
-      t.notMatch(stdout, /caBundle|kind: Secret/);
-      t.equal((await template(values)).stdout, stdout);
-      for (const { metadata } of all('WebhookConfiguration')) t.ok(metadata.annotations[annotation]);
-      t.equal(all('Deployment')[0].spec.template.spec.volumes[0].secret.secretName, secretOf(all));
-    }
-  });
-
-  await t.test('a wrong value is refused by name', async (t) => {
-    for (const [values, message] of [
-      [{ replicas: 3 }, 'replicas'],
-      [{ config: { rules: { 'handler-tpyo': 'off' } } }, 'handler-tpyo'],
-      [{ webhook: { failurePolicy: { workloads: 'Fail' } } }, 'workloads'],
-      [{ hostPorts: { webhook: 10250 } }, 'hostPorts'],
-      [{ certificate: { mode: 'existing' } }, 'certificate.existing.secretName'],
-      [{ certificate: { mode: 'existing', existing: { secretName: 'a' } } }, 'certificate.existing.caBundle'],
-    ]) {
-      t.match(await template(values), { code: 1, stderr: message });
-    }
-  });
-
-  await t.test('the alerts are valid, and read series that the server has', needs('promtool'), async (t) => {
-    const [{ spec }] = (await render({ alerts: { enabled: true } }))('PrometheusRule');
-    t.match(await must('promtool', ['check', 'rules', join(tempFolder({ rules: spec }), 'rules')]), '5 rules found');
-    const server = await serve(['--state=examples/cluster']);
-    t.teardown(() => server.stop());
-    await server.post('/validate', review(pod('p', 'gvisor')));
-    const { text } = await server.ops('/metrics');
-    for (const name of new Set(JSON.stringify(spec).match(/runtimefit_\w+/g))) t.match(text, `# TYPE ${name} `);
-  });
-});
+import { namespace, pod, runtimeClass } from '../support/objects.js';
+import { must, until } from '../support/process.js';
+import { NAMESPACE, Release } from '../support/release.js';
 
 await t.test('on a cluster', needs('control plane'), async (t) => {
   const plane = await ControlPlane.start();

@@ -1,13 +1,13 @@
 // The unmodified chart, installed by Helm. There is no kubelet or kube-proxy, so this does their part.
 import { mkdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { CHART, NAMESPACE } from './chart.js';
 import { runtimeClass } from './objects.js';
-import { ROOT, freePort, must, tempFolder, until } from './process.js';
+import { freePort, must, tempFolder, until } from './process.js';
 import { startServer } from './server.js';
 import { TcpProxy } from './tcp-proxy.js';
 
-export const CHART = join(ROOT, 'charts/runtimefit');
-export const NAMESPACE = 'runtimefit';
+export { CHART, NAMESPACE };
 
 const ENTRIES = ['pods', 'podsAppliedAgain', 'runtimeClasses', 'pinnedImageSets', 'machineConfigPools'];
 export const FAIL_CLOSED = { failurePolicy: Object.fromEntries(ENTRIES.map((entry) => [entry, 'Fail'])) };

@@ -1,6 +1,6 @@
 {{/*
-The data of the generated Secret. One that exists is kept. A new one's bundle also has the CA before it, which pods
-go on serving until the kubelet hands them the new files.
+The data of the generated Secret. If the Secret exists, its data is kept. Otherwise the new bundle also holds the previous
+CA, because pods go on serving the previous certificate until the kubelet updates their files.
 */}}
 {{- define "runtimefit.generatedCertificate" -}}
 {{- $kept := (lookup "v1" "Secret" .Release.Namespace (include "runtimefit.secretName" .)).data | default dict -}}
@@ -18,7 +18,10 @@ go on serving until the kubelet hands them the new files.
 {{- end -}}
 {{- end -}}
 
-{{/* In base64. Empty where an injector writes it: Helm 4 fails an upgrade over a field that two managers set. */}}
+{{/*
+The CA of an existing Secret, in base64. It is empty when an injector writes the caBundle, because Helm 4 fails an
+upgrade if another manager has changed a field that the chart sets.
+*/}}
 {{- define "runtimefit.existingCaBundle" -}}
 {{- $secret := lookup "v1" "Secret" .Release.Namespace (include "runtimefit.secretName" .) -}}
 {{- $injected := regexMatch "inject" (keys .Values.webhook.annotations | join " ") -}}

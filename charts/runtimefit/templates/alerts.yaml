@@ -1,12 +1,10 @@
+{{- include "runtimefit.applyDefaults" . -}}
 {{- if .Values.alerts.enabled -}}
 {{- $ours := printf "job=%q, namespace=%q" (include "runtimefit.fullname" .) .Release.Namespace -}}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
-  {{- include "runtimefit.metadata" . | nindent 2 }}
-    {{- with .Values.alerts.labels }}
-    {{- toYaml . | nindent 4 }}
-    {{- end }}
+  {{- include "runtimefit.metadataWith" (list . .Values.alerts.labels) | nindent 2 }}
 spec:
   groups:
     - name: runtimefit

@@ -1,8 +1,9 @@
+{{- include "runtimefit.applyDefaults" . -}}
 {{- if eq .Values.certificate.mode "certManager" }}
 {{- $name := include "runtimefit.fullname" . }}
 {{- $issuerRef := .Values.certificate.certManager.issuerRef }}
 {{- if not $issuerRef }}
-{{- /* A CA of its own outlives each renewal, so the API server trusts the old certificate and the new. */ -}}
+{{- /* The release gets a CA that outlives each renewal, so the API server trusts both the old certificate and the new one. */ -}}
 {{- $issuerRef = dict "name" $name "kind" "Issuer" }}
 apiVersion: cert-manager.io/v1
 kind: Issuer

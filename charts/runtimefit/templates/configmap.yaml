@@ -1,7 +1,7 @@
+{{- include "runtimefit.applyDefaults" . -}}
 apiVersion: v1
 kind: ConfigMap
 metadata:
   {{- include "runtimefit.metadata" . | nindent 2 }}
 data:
-  config.yaml: |
-    {{- toYaml .Values.config | nindent 4 }}
+  {{- include "runtimefit.files" . | nindent 2 }}

@@ -1,16 +1,37 @@
+{{- include "runtimefit.applyDefaults" . -}}
 {{- $name := include "runtimefit.fullname" . }}
-{{- $ports := ternary .Values.hostPorts .Values.ports .Values.hostNetwork }}
-{{- $image := .Values.image -}}
+{{- $portsKey := ternary "hostPorts" "ports" .Values.hostNetwork }}
+{{- $ports := get .Values $portsKey }}
+{{- if eq (int $ports.webhook) (int $ports.ops) }}
+{{- fail (printf "%s.webhook and %s.ops are both %d. The server listens on both, so give them different ports" $portsKey $portsKey (int $ports.ops)) }}
+{{- end }}
+{{- /*
+Kubernetes scales a Deployment to 1 when an upgrade removes its replicas field. So a Deployment that had the field when
+autoscaling was turned on keeps it, at whatever count is live, and an annotation records that for later upgrades.
+*/}}
+{{- $live := dict }}
+{{- if .Values.autoscaling.enabled }}
+{{- $live = lookup "apps/v1" "Deployment" .Release.Namespace $name }}
+{{- $wasAutoscaled := lookup "autoscaling/v2" "HorizontalPodAutoscaler" .Release.Namespace $name }}
+{{- if and $wasAutoscaled (not (dig "metadata" "annotations" "runtimefit.dev/replicas" "" $live)) }}
+{{- $live = dict }}
+{{- end }}
+{{- end }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
   {{- include "runtimefit.metadata" . | nindent 2 }}
+  {{- if $live }}
+  annotations: { runtimefit.dev/replicas: live }
+  {{- end }}
 spec:
-  {{- if not .Values.autoscaling.enabled }}
+  {{- if $live }}
+  replicas: {{ $live.spec.replicas }}
+  {{- else if not .Values.autoscaling.enabled }}
   replicas: {{ .Values.replicaCount }}
   {{- end }}
   strategy:
-    # On the host's network a node holds one pod, so there may be no room for an extra one.
+    # On the host's network each node can hold only one pod, so there may be no room for an extra one.
     rollingUpdate: { maxSurge: 1, maxUnavailable: {{ ternary 1 0 .Values.hostNetwork }} }
   selector:
     matchLabels:
@@ -18,24 +39,16 @@ spec:
   template:
     metadata:
       labels:
-        {{- merge (include "runtimefit.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
+        {{- include "runtimefit.labelsWith" (list . .Values.podLabels) | nindent 8 }}
       annotations:
-        {{- merge (dict "checksum/config" (toJson .Values.config | sha256sum)) .Values.podAnnotations | toYaml | nindent 8 }}
+        {{- merge (dict "checksum/config" (include "runtimefit.files" . | sha256sum)) .Values.podAnnotations | toYaml | nindent 8 }}
     spec:
-      serviceAccountName: {{ $name }}
+      serviceAccountName: {{ include "runtimefit.serviceAccountName" . | quote }}
       priorityClassName: {{ .Values.priorityClassName | default $name | quote }}
       terminationGracePeriodSeconds: {{ add .Values.drainSeconds 10 }}
-      enableServiceLinks: false
+      {{- include "runtimefit.podFields" . | nindent 6 }}
       {{- if .Values.hostNetwork }}
       hostNetwork: true
-      {{- end }}
-      {{- with .Values.imagePullSecrets }}
-      imagePullSecrets: {{ toJson . }}
-      {{- end }}
-      securityContext: {{ toJson .Values.podSecurityContext }}
-      nodeSelector: {{ merge (dict "kubernetes.io/os" "linux") .Values.nodeSelector | toJson }}
-      {{- with .Values.tolerations }}
-      tolerations: {{ toJson . }}
       {{- end }}
       {{- with .Values.affinity }}
       affinity: {{ toJson . }}
@@ -56,12 +69,7 @@ spec:
         {{- end }}
       containers:
         - name: runtimefit
-          {{- if $image.digest }}
-          image: {{ printf "%s@%s" $image.repository $image.digest | quote }}
-          {{- else }}
-          image: {{ printf "%s:%s" $image.repository ($image.tag | default .Chart.AppVersion | toString) | quote }}
-          {{- end }}
-          imagePullPolicy: {{ $image.pullPolicy }}
+          {{- include "runtimefit.containerFields" . | nindent 10 }}
           args:
             - serve
             - {{ print "--host=" .Values.listenAddress | quote }}
@@ -72,33 +80,25 @@ spec:
             - --config=/etc/runtimefit/config/config.yaml
             - --drain={{ .Values.drainSeconds }}
             - --log-level={{ .Values.logLevel }}
+            {{- range .Values.extraArgs }}
+            - {{ quote . }}
+            {{- end }}
           env:
-            - { name: NODE_OPTIONS, value: {{ .Values.nodeOptions | quote }} }
+            {{- include "runtimefit.env" (list . .Values.nodeOptions) | nindent 12 }}
           ports:
             - { name: https, containerPort: {{ $ports.webhook }} }
             - { name: ops, containerPort: {{ $ports.ops }} }
-          startupProbe:
-            httpGet: { path: /healthz, port: ops }
-            periodSeconds: 1
-            failureThreshold: 120
-          readinessProbe:
-            httpGet: { path: /readyz, port: ops }
-            periodSeconds: 3
-            timeoutSeconds: 2
-          livenessProbe:
-            httpGet: { path: /healthz, port: ops }
-            periodSeconds: 10
-            timeoutSeconds: 5
+          {{- range $probe, $path := dict "startupProbe" "/healthz" "readinessProbe" "/readyz" "livenessProbe" "/healthz" }}
+          {{ $probe }}:
+            httpGet: { path: {{ $path }}, port: ops }
+            {{- toYaml (get $.Values $probe) | nindent 12 }}
+          {{- end }}
           resources: {{ toJson .Values.resources }}
-          securityContext: {{ toJson .Values.securityContext }}
-          terminationMessagePolicy: FallbackToLogsOnError
           volumeMounts:
             - { name: tls, mountPath: /etc/runtimefit/tls, readOnly: true }
-            - { name: config, mountPath: /etc/runtimefit/config, readOnly: true }
+            {{- include "runtimefit.volumeMounts" . | nindent 12 }}
       volumes:
         - name: tls
           secret:
             secretName: {{ include "runtimefit.secretName" . | quote }}
-        - name: config
-          configMap:
-            name: {{ $name }}
+        {{- include "runtimefit.volumes" . | nindent 8 }}

@@ -1,3 +1,4 @@
+{{- include "runtimefit.applyDefaults" . -}}
 {{- if .Values.podDisruptionBudget.enabled -}}
 apiVersion: policy/v1
 kind: PodDisruptionBudget
@@ -5,7 +6,7 @@ metadata:
   {{- include "runtimefit.metadata" . | nindent 2 }}
 spec:
   maxUnavailable: {{ .Values.podDisruptionBudget.maxUnavailable }}
-  # Broken pods of ours must not hold up a node's drain.
+  # A runtimefit pod that is not ready must not block the draining of its node.
   unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels:

@@ -1,8 +1,9 @@
+{{- include "runtimefit.applyDefaults" . -}}
 {{- if not .Values.priorityClassName -}}
 apiVersion: scheduling.k8s.io/v1
 kind: PriorityClass
 metadata:
-  name: {{ include "runtimefit.fullname" . }}
+  name: {{ include "runtimefit.fullname" . | quote }}
   labels:
     {{- include "runtimefit.labels" . | nindent 4 }}
 description: Keeps the runtimefit webhook running when nodes are full.

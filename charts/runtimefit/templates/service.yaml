@@ -1,3 +1,4 @@
+{{- include "runtimefit.applyDefaults" . -}}
 {{- $annotations := deepCopy .Values.service.annotations }}
 {{- if eq .Values.certificate.mode "openshift" }}
 {{- $_ := set $annotations "service.beta.openshift.io/serving-cert-secret-name" (include "runtimefit.secretName" .) }}

@@ -1,11 +1,9 @@
+{{- include "runtimefit.applyDefaults" . -}}
 {{- if .Values.serviceMonitor.enabled -}}
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
 metadata:
-  {{- include "runtimefit.metadata" . | nindent 2 }}
-    {{- with .Values.serviceMonitor.labels }}
-    {{- toYaml . | nindent 4 }}
-    {{- end }}
+  {{- include "runtimefit.metadataWith" (list . .Values.serviceMonitor.labels) | nindent 2 }}
 spec:
   selector:
     matchLabels:

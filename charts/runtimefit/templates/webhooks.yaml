@@ -1,7 +1,8 @@
-{{- /* The generated Secret is here too, because each rendering of it makes another CA. */ -}}
+{{- include "runtimefit.applyDefaults" . -}}
+{{- /* The generated Secret is in this file because its CA must match the caBundle, and each rendering makes a new CA. */ -}}
 {{- $mode := .Values.certificate.mode }}
 {{- $caBundle := "" }}
-{{- /* AKS otherwise rewrites each namespaceSelector, which then conflicts with the next upgrade. */ -}}
+{{- /* Without this annotation AKS rewrites each namespaceSelector, and the next upgrade conflicts with that change. */ -}}
 {{- $annotations := dict "admissions.enforcer/disabled" "true" }}
 {{- if eq $mode "generated" }}
 {{- $data := include "runtimefit.generatedCertificate" . | fromYaml }}
@@ -53,7 +54,7 @@ webhooks:
       caBundle: {{ . }}
       {{- end }}
       service:
-        name: {{ include "runtimefit.fullname" $ }}
+        name: {{ include "runtimefit.fullname" $ | quote }}
         namespace: {{ $.Release.Namespace | quote }}
         port: {{ $.Values.service.port }}
         path: /{{ $route }}

@@ -1,0 +1,95 @@
+{{/* The parts that all of the chart's pods have in common. */}}
+
+{{- define "runtimefit.image" -}}
+{{- $image := .Values.image -}}
+{{- $tag := $image.tag -}}
+{{- if kindIs "float64" $tag -}}
+{{- /* Helm reads an unquoted number as a float, which prints with an exponent and holds 15 digits exactly. */ -}}
+{{- $tag = printf "%.0f" $tag -}}
+{{- if gt (len $tag) 15 -}}
+{{- fail "image.tag was read as a number, and is too long to be read exactly. Put it in quotes" -}}
+{{- end -}}
+{{- end -}}
+{{- if $image.digest -}}
+{{- printf "%s@%s" $image.repository $image.digest -}}
+{{- else -}}
+{{- printf "%s:%s" $image.repository (toString $tag | default .Chart.AppVersion) -}}
+{{- end -}}
+{{- end -}}
+
+{{- define "runtimefit.podFields" -}}
+enableServiceLinks: false
+automountServiceAccountToken: true
+{{- $secrets := list }}
+{{- /* Parent charts write global.imagePullSecrets as names or as {name: ...}, in a list or alone. */}}
+{{- $global := .Values.global.imagePullSecrets | default list }}
+{{- range concat .Values.imagePullSecrets (ternary $global (list $global) (kindIs "slice" $global)) }}
+{{- $secrets = append $secrets (ternary . (dict "name" .) (kindIs "map" .)) }}
+{{- end }}
+{{- with uniq $secrets }}
+imagePullSecrets: {{ toJson . }}
+{{- end }}
+securityContext: {{ toJson .Values.podSecurityContext }}
+nodeSelector: {{ merge (dict "kubernetes.io/os" "linux") .Values.nodeSelector | toJson }}
+{{- with .Values.tolerations }}
+tolerations: {{ toJson . }}
+{{- end }}
+{{- with .Values.dnsPolicy }}
+dnsPolicy: {{ . }}
+{{- end }}
+{{- with .Values.dnsConfig }}
+dnsConfig: {{ toJson . }}
+{{- end }}
+{{- end -}}
+
+{{- define "runtimefit.containerFields" -}}
+{{- $security := deepCopy .Values.securityContext -}}
+{{- /*
+The kubelet takes the user from the image but not the group, so the process would have group 0. The group is set on the
+container because containerd refuses a pod-level group that has no user. OpenShift is left to choose both.
+*/ -}}
+{{- $isOpenShift := or (.Capabilities.APIVersions.Has "security.openshift.io/v1") (eq .Values.certificate.mode "openshift") -}}
+{{- if not (or $isOpenShift (hasKey $security "runAsGroup") (hasKey .Values.podSecurityContext "runAsGroup")) -}}
+{{- $_ := set $security "runAsGroup" 65532 -}}
+{{- end -}}
+image: {{ include "runtimefit.image" . | quote }}
+imagePullPolicy: {{ .Values.image.pullPolicy }}
+securityContext: {{ toJson $security }}
+terminationMessagePolicy: FallbackToLogsOnError
+{{- end -}}
+
+{{/* Takes the context and the container's NODE_OPTIONS. A variable in extraEnv replaces ours of the same name. */}}
+{{- define "runtimefit.env" -}}
+{{- $values := (first .).Values -}}
+{{- $own := dict "NODE_OPTIONS" (last .) -}}
+{{- range $values.extraEnv -}}
+{{- $_ := unset $own .name -}}
+{{- end -}}
+{{- $env := list -}}
+{{- range $name, $value := $own -}}
+{{- $env = append $env (dict "name" $name "value" $value) -}}
+{{- end -}}
+{{- concat $env $values.extraEnv | toYaml -}}
+{{- end -}}
+
+{{/* The files in the ConfigMap. The server reads them once, so the Deployment rolls its pods when they change. */}}
+{{- define "runtimefit.files" -}}
+{{- $files := dict "config.yaml" (printf "%s\n" (toYaml .Values.config)) -}}
+{{- toYaml $files -}}
+{{- end -}}
+
+{{- define "runtimefit.volumes" -}}
+- name: config
+  configMap:
+    name: {{ include "runtimefit.fullname" . | quote }}
+{{- range .Values.extraVolumes }}
+- {{ toJson . }}
+{{- end }}
+{{- end -}}
+
+{{- define "runtimefit.volumeMounts" -}}
+- { name: config, mountPath: /etc/runtimefit/config, readOnly: true }
+{{- range .Values.extraVolumeMounts }}
+- {{ toJson . }}
+{{- end }}
+{{- end -}}

@@ -1,0 +1,166 @@
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { load } from 'js-yaml';
+import t from 'tap';
+import { valuesSchema } from '../../scripts/chart-schema.js';
+import { CHART, podOf, render, template } from '../support/chart.js';
+import { needs } from '../support/needs.js';
+import { OS, pod, review } from '../support/objects.js';
+import { must, run, tempFolder } from '../support/process.js';
+import { serve } from '../support/server.js';
+
+const DEFAULTS = load(readFileSync(join(CHART, 'values.yaml'), 'utf8'));
+/** Turns on each optional object, with a certificate mode that renders the same every time. */
+const EVERYTHING = {
+  certificate: { mode: 'certManager' },
+  autoscaling: { enabled: true },
+  networkPolicy: { enabled: true },
+  serviceMonitor: { enabled: true },
+  alerts: { enabled: true },
+};
+
+const serverPod = async (values, options) => podOf((await render(values, options))('Deployment')[0]).spec;
+
+await t.test('values.schema.json is current', async (t) => {
+  const written = JSON.parse(readFileSync(join(CHART, 'values.schema.json'), 'utf8'));
+  t.strictSame(written, JSON.parse(JSON.stringify(valuesSchema)), 'run scripts/chart-schema.js');
+  t.strictSame(Object.keys(valuesSchema.properties), ['global', 'enabled', ...Object.keys(DEFAULTS)]);
+});
+
+await t.test('rendering', needs('helm'), async (t) => {
+  await t.test('the defaults', async (t) => {
+    t.equal((await run('helm', ['lint', '--strict', '--kube-version=1.29.0', CHART])).code, 0);
+    const all = await render({});
+    const entries = all('WebhookConfiguration').flatMap(({ webhooks }) => webhooks);
+    t.strictSame([...new Set(entries.map((entry) => `${entry.failurePolicy} ${entry.timeoutSeconds}`))], ['Ignore 2']);
+    t.strictSame([...new Set(all('ClusterRole')[0].rules.flatMap(({ verbs }) => verbs))], ['get', 'list', 'watch']);
+    const { replicas, template } = all('Deployment')[0].spec;
+    t.strictSame([replicas, template.spec.nodeSelector], [2, { [OS]: 'linux' }]);
+    t.match(template.spec.containers[0], {
+      ports: [{ containerPort: 10250 }],
+      securityContext: { readOnlyRootFilesystem: true },
+    });
+    t.notMatch(JSON.stringify(template), 'runAsUser', 'OpenShift assigns the user');
+  });
+
+  await t.test("under hostNetwork the port is not the kubelet's", async (t) => {
+    const { spec } = (await render({ hostNetwork: true }))('Deployment')[0].spec.template;
+    t.match(spec, { hostNetwork: true, containers: [{ ports: [{ containerPort: 10270 }] }] });
+    t.ok(spec.containers[0].args.includes('--port=10270'));
+  });
+
+  await t.test('an injected caBundle is left out, and the same values render the same', async (t) => {
+    for (const [mode, annotation, secretOf] of [
+      ['certManager', 'cert-manager.io/inject-ca-from', (all) => all('Certificate').at(-1).spec.secretName],
+      [
+        'openshift',
+        'service.beta.openshift.io/inject-cabundle',
+        (all) => all('Service')[0].metadata.annotations['service.beta.openshift.io/serving-cert-secret-name'],
+      ],
+    ]) {
+      const values = { certificate: { mode } };
+      const all = await render(values);
+      const { stdout } = await template(values);
+      t.notMatch(stdout, /caBundle|kind: Secret/);
+      t.equal((await template(values)).stdout, stdout);
+      for (const { metadata } of all('WebhookConfiguration')) t.ok(metadata.annotations[annotation]);
+      t.equal(all('Deployment')[0].spec.template.spec.volumes[0].secret.secretName, secretOf(all));
+    }
+  });
+
+  await t.test('a value that is absent, as under --reuse-values, or null takes its default', async (t) => {
+    const expected = (await render(EVERYTHING))();
+    const { resources, nodeOptions, podSecurityContext, securityContext, podDisruptionBudget } = DEFAULTS;
+    const meaningful = { resources, nodeOptions, podSecurityContext, securityContext, podDisruptionBudget };
+    const chart = tempFolder();
+    cpSync(CHART, chart, { recursive: true });
+    writeFileSync(join(chart, 'values.yaml'), JSON.stringify(meaningful));
+    t.strictSame((await render(EVERYTHING, { chart }))(), expected);
+    const nulls = Object.keys(DEFAULTS).flatMap((key) => (key in meaningful ? [] : [[key, null]]));
+    t.strictSame((await render({ ...Object.fromEntries(nulls), ...EVERYTHING }))(), expected);
+    const [container] = (await serverPod({ resources: { limits: null }, nodeOptions: null })).containers;
+    t.strictSame([container.resources, container.env[0].value], [{ requests: resources.requests }, '']);
+  });
+
+  await t.test('the values that other charts have', async (t) => {
+    const all = await render({
+      ...EVERYTHING,
+      global: { imagePullSecrets: ['a', { name: 'b' }] },
+      imagePullSecrets: [{ name: 'b' }],
+      commonLabels: { team: 'x', 'app.kubernetes.io/name': 'other' },
+      alerts: { enabled: true, labels: { team: 'x' } },
+      nameOverride: 'fit',
+      serviceAccount: { name: 'account', annotations: { role: 'reader' } },
+      dnsPolicy: 'Default',
+      readinessProbe: { timeoutSeconds: 9 },
+      extraArgs: ['--context=a: b'],
+      extraEnv: [{ name: 'NODE_OPTIONS', value: '' }],
+      extraVolumes: [{ name: 'more', emptyDir: {} }],
+      extraVolumeMounts: [{ name: 'more', mountPath: '/more' }],
+    });
+    const { metadata, spec } = podOf(all('Deployment')[0]);
+    for (const { labels } of [metadata, ...all().map((object) => object.metadata)]) {
+      t.match(labels, { team: 'x', 'app.kubernetes.io/name': /^fit/ });
+    }
+    t.strictSame(spec.imagePullSecrets, [{ name: 'b' }, { name: 'a' }]);
+    t.match(spec, { dnsPolicy: 'Default', serviceAccountName: 'account' });
+    t.match(all('ServiceAccount')[0].metadata, { name: 'account', annotations: { role: 'reader' } });
+    t.equal(all('ClusterRoleBinding')[0].subjects[0].name, 'account');
+    const [{ readinessProbe, env, args, volumeMounts }] = spec.containers;
+    t.match(readinessProbe, { httpGet: { path: '/readyz' }, periodSeconds: 3, timeoutSeconds: 9 });
+    t.strictSame([env, args.at(-1)], [[{ name: 'NODE_OPTIONS', value: '' }], '--context=a: b']);
+    t.strictSame([spec.volumes.at(-1).name, volumeMounts.at(-1).mountPath], ['more', '/more']);
+
+    const own = await render({ serviceAccount: { create: false, name: 'account' }, rbac: { create: false } });
+    t.strictSame([...own('ServiceAccount'), ...own('Role'), ...own('RoleBinding')], []);
+  });
+
+  await t.test('the container has a group, unless the user or OpenShift chooses it', async (t) => {
+    const groupOf = async (...args) => (await serverPod(...args)).containers[0].securityContext.runAsGroup;
+    t.equal(await groupOf({}), 65532);
+    t.equal(await groupOf({ securityContext: { runAsGroup: 0 } }), 0);
+    t.equal(await groupOf({ podSecurityContext: { runAsUser: 7, runAsGroup: 7 } }), undefined);
+    t.equal(await groupOf({}, { flags: ['--api-versions=security.openshift.io/v1'] }), undefined);
+  });
+
+  await t.test('a tag that YAML reads as a number keeps its digits', async (t) => {
+    const imageOf = async (...args) => (await serverPod(...args)).containers[0].image;
+    t.equal(await imageOf({ image: { tag: 20261225 } }), 'runtimefit:20261225');
+    t.equal(await imageOf({}, { flags: ['--set=image.tag=0'] }), 'runtimefit:0');
+  });
+
+  await t.test('every release name gives a name that a Service can have', async (t) => {
+    for (const [name, expected] of Object.entries({ '1st': 'runtimefit-1st', 'a.b': 'a-b-runtimefit' })) {
+      t.equal((await render({}, { name }))('Service')[0].metadata.name, expected);
+    }
+  });
+
+  await t.test('a wrong value is refused by name', async (t) => {
+    for (const [values, message] of [
+      [{ replicas: 3 }, 'replicas'],
+      [{ config: { rules: { 'handler-tpyo': 'off' } } }, 'handler-tpyo'],
+      [{ webhook: { failurePolicy: { workloads: 'Fail' } } }, 'workloads'],
+      [{ hostPorts: { webhook: 10250 } }, 'hostPorts'],
+      [{ ports: { ops: 10250 } }, 'ports.webhook and ports.ops are both 10250'],
+      [{ hostNetwork: true, hostPorts: { ops: 10270 } }, 'hostPorts.webhook and hostPorts.ops'],
+      [{ image: { tag: 2026122512000000 } }, 'Put it in quotes'],
+      [{ fullnameOverride: '1st' }, 'Set fullnameOverride to a name that starts with a letter'],
+      [{ serviceAccount: { create: false } }, 'serviceAccount.name'],
+      [{ autoscaling: { enabled: true, minReplicas: 7 } }, 'autoscaling.maxReplicas'],
+      [{ certificate: { mode: 'existing' } }, 'certificate.existing.secretName'],
+      [{ certificate: { mode: 'existing', existing: { secretName: 'a' } } }, 'certificate.existing.caBundle'],
+    ]) {
+      t.match(await template(values), { code: 1, stderr: message });
+    }
+  });
+
+  await t.test('the alerts are valid, and read series that the server has', needs('promtool'), async (t) => {
+    const [{ spec }] = (await render({ alerts: { enabled: true } }))('PrometheusRule');
+    t.match(await must('promtool', ['check', 'rules', join(tempFolder({ rules: spec }), 'rules')]), '5 rules found');
+    const server = await serve(['--state=examples/cluster']);
+    t.teardown(() => server.stop());
+    await server.post('/validate', review(pod('p', 'gvisor')));
+    const { text } = await server.ops('/metrics');
+    for (const name of new Set(JSON.stringify(spec).match(/runtimefit_\w+/g))) t.match(text, `# TYPE ${name} `);
+  });
+});
