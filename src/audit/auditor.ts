@@ -1,80 +1,100 @@
-import { asObject, asText, type JsonObject } from '../kube/json.js';
-import { nameOf, namespaceOf, type Kind } from '../kube/object.js';
-import { beforeBinding, classNameOf, controllerOf, isIntermediate } from '../kube/pod.js';
-import { decide, podSubjectOf } from '../policy/decide.js';
+import { shapeOf } from '../gather/pod-shape.js';
+import type { Stored } from '../gather/state.js';
+import type { Member } from '../gather/workloads.js';
+import { asName, asObject } from '../kube/json.js';
+import { nameOf } from '../kube/object.js';
+import { beforeBinding, classNameOf } from '../kube/pod.js';
+import { decide, podSubjectOf, type Request } from '../policy/decide.js';
 import { podPatch } from '../policy/patch/pod-patch.js';
 import { changesPlacement } from '../policy/placement/place.js';
 import type { Context } from '../policy/rule.js';
+import { coverageOf } from '../report/coverage.js';
+import { describeIdentity, type Report, type ReportedFinding } from '../report/report.js';
 import { quote } from '../text/quote.js';
-import { describeIdentity, type Identity, type Report, type ReportedFinding } from '../report/report.js';
 
-function isOver(kind: Kind, object: JsonObject): boolean {
-  const { phase, completionTime } = asObject(object.status);
-  return kind === 'Pod' ? phase === 'Succeeded' || phase === 'Failed' : completionTime !== undefined;
-}
+/** Members that the rules cannot tell apart, so that the first is judged for all. */
+type Alike = [Member, ...Member[]];
 
-/** Judges objects as they stream past, owners before what they own, and keeps only what it will report. */
+/** Judges objects as they stream past, and keeps only what it will report. */
 export class Auditor {
-  /** The owners of ReplicaSets and Jobs. */
-  readonly #owners = new Map<string, Identity>();
+  readonly classesInUse = new Set<string>();
   readonly #findings = new Map<string, ReportedFinding>();
-  /** Workloads whose placement has been looked at. */
-  readonly #placed = new Set<string>();
-  readonly #unknownClasses = new Set<string>();
+  /** The workloads whose patch has been worked out. */
+  readonly #patched = new Set<string>();
 
   constructor(
     private readonly context: Context,
     private readonly report: Report,
+    /** Puts the facts about these objects' images into the context. */
+    private readonly readImages: (requests: readonly Request[]) => Promise<void>,
   ) {}
 
-  /** Those worth judging. A ReplicaSet or Job with an owner is not: its pods speak for it. */
-  select(kind: Kind, objects: readonly JsonObject[]): JsonObject[] {
-    return objects.filter((object) => {
-      if (!isIntermediate(kind, object)) return !isOver(kind, object);
-      const identity = { kind, namespace: namespaceOf(object), name: nameOf(object) };
-      this.#owners.set(describeIdentity(identity), this.#workloadOf(kind, object));
-      return false;
-    });
+  /** Judges RuntimeClasses, PinnedImageSets and MachineConfigPools. */
+  judgeStored(stored: readonly Stored[]): Promise<void> {
+    return this.judgePage(
+      stored.map(({ kind, object }) => ({
+        kind,
+        object,
+        workload: { kind, namespace: undefined, name: nameOf(object) },
+      })),
+    );
   }
 
-  judge(kind: Kind, object: JsonObject): void {
-    this.report.objects++;
-    const workload = this.#workloadOf(kind, object);
+  /** The API server lists pods by name, so the pods of one workload arrive together. */
+  async judgePage(members: readonly Member[]): Promise<void> {
+    const groups = new Map<unknown, Alike>();
+    for (const member of members) {
+      const key = member.kind === 'Pod' && member.workload.kind !== 'Pod' ? this.#keyOf(member) : member;
+      const group = groups.get(key);
+      if (group) group.push(member);
+      else groups.set(key, [member]);
+    }
+    await this.readImages([...groups.values()].map(([first]) => first));
+    for (const group of groups.values()) this.#judge(group);
+  }
+
+  #keyOf({ workload, object }: Member): string {
+    const nodeName = asName(asObject(object.spec).nodeName);
+    const node = this.context.view.nodes.get(nodeName ?? '');
+    const host = node ? [node.os, node.labels.get('kubernetes.io/arch'), node.build, node.handlers] : nodeName;
+    return JSON.stringify([workload, host, asObject(object.status).phase, shapeOf(object, this.context.config)]);
+  }
+
+  #judge(group: Alike): void {
+    const [member] = group;
+    const { kind, object, workload } = member;
+    const request = { kind, object, namespace: workload.namespace };
+    const decision = decide(request, this.context);
+    const coverage = coverageOf(request, this.context, decision);
+    group.forEach(() => this.report.tally(coverage, workload));
     const isOwnedPod = kind === 'Pod' && workload.kind !== 'Pod';
     const seen = new Set<string>();
-    for (const finding of decide({ kind, object }, this.context).findings) {
+    for (const finding of decision.findings) {
       const key = JSON.stringify([workload, finding.rule, finding.value]);
       const reported = this.#findings.get(key) ?? this.report.add(finding, workload);
       this.#findings.set(key, reported);
       if (finding.action === 'deny') reported.action = 'deny';
-      if (isOwnedPod && !seen.has(key)) (reported.pods ??= { count: 0, example: nameOf(object) }).count++;
+      if (isOwnedPod && !seen.has(key)) (reported.pods ??= { count: 0, example: nameOf(object) }).count += group.length;
       seen.add(key);
     }
     const className = classNameOf(kind, object);
     if (className === undefined) return;
-    if (this.context.view.classes.has(className)) this.#place(workload, kind, object, isOwnedPod);
-    else if (!this.#unknownClasses.has(className)) {
-      this.#unknownClasses.add(className);
+    if (this.context.view.classes.has(className)) this.#notePatch(member);
+    else if (!this.classesInUse.has(className)) {
       const message = `the class ${quote(className)}, used by ${describeIdentity(workload)}, was not found, so its pods were not checked`;
       this.report.notes.push({ message });
     }
+    this.classesInUse.add(className);
   }
 
-  /** Where we cannot read a workload's template, as with a custom controller, one of its pods stands for the next. */
-  #place(workload: Identity, kind: Kind, object: JsonObject, isOwnedPod: boolean): void {
+  /** Where a workload's template cannot be read, as with a custom controller, one of its pods stands for the next. */
+  #notePatch({ kind, object, workload }: Member): void {
     const key = describeIdentity(workload);
-    if (this.#placed.has(key)) return;
-    if (workload.kind !== 'Pod') this.#placed.add(key);
+    if (this.#patched.has(key)) return;
+    if (workload.kind !== 'Pod') this.#patched.add(key);
+    const isOwnedPod = kind === 'Pod' && workload.kind !== 'Pod';
     const subject = podSubjectOf({ kind, object: isOwnedPod ? beforeBinding(object) : object }, this.context);
     const patch = subject && changesPlacement(subject.placement) ? podPatch(subject, this.context.config) : [];
     if (patch.length > 0) this.report.patches.push({ ...workload, patch });
-  }
-
-  #workloadOf(kind: Kind, object: JsonObject): Identity {
-    const namespace = namespaceOf(object);
-    const controller = kind === 'Pod' || isIntermediate(kind, object) ? controllerOf(object) : undefined;
-    if (!controller || controller.kind === 'Node') return { kind, namespace, name: nameOf(object) };
-    const owner = { kind: asText(controller.kind), namespace, name: asText(controller.name) };
-    return this.#owners.get(describeIdentity(owner)) ?? owner;
   }
 }

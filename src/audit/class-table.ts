@@ -17,20 +17,26 @@ function rowsOf(runtimeClass: RuntimeClass, context: Context): ClassRow[] {
   return [...alike.keys()].sort().map((key) => {
     const groups = alike.get(key) ?? [];
     const count = (test: (node: Node) => boolean): number => countNodes(groups.filter(({ sample }) => test(sample)));
-    const isReported = groups.some(({ sample }) => sample.handlers);
+    const silent = count((node) => node.handlers === undefined);
     return {
       class: name,
       handler,
       os: groups[0]?.sample.os ?? null,
       build: groups[0]?.sample.build ?? null,
       nodes: countNodes(groups),
-      withHandler: isReported ? count((node) => hasHandler(node, handler) === true) : null,
+      withHandler: silent < countNodes(groups) ? count((node) => hasHandler(node, handler) === true) : null,
+      silent,
       fit: count((node) => node.available && fits(scheduling, node)),
     };
   });
 }
 
-/** Each class against the nodes of each OS and build, for a pod that asks for the class and nothing else. */
+/** A row for each class with each OS and build. A node fits if it would take a pod that only names the class. */
 export function classTable(context: Context): ClassRow[] {
   return [...context.view.classes.values()].flatMap((runtimeClass) => rowsOf(runtimeClass, context));
+}
+
+/** The rows in which some node fits the class or has its handler. With `inUse`, only the rows of those classes. */
+export function rowsToShow(rows: readonly ClassRow[], inUse: ReadonlySet<string> | undefined): ClassRow[] {
+  return rows.filter((row) => (row.fit > 0 || (row.withHandler ?? 0) > 0) && (inUse?.has(row.class) ?? true));
 }
