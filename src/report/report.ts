@@ -3,6 +3,7 @@ import { fieldOf } from '../kube/path.js';
 import type { Remark } from '../manifests/read.js';
 import type { Operation } from '../policy/patch/operations.js';
 import type { Finding } from '../policy/rule.js';
+import { counted, listed, printable } from '../text/quote.js';
 import { isSkip, type Coverage, type Gap, type Skip } from './coverage.js';
 
 export interface Identity {
@@ -14,6 +15,8 @@ export interface Identity {
 export interface Located extends Identity {
   readonly file?: string;
   readonly line?: number;
+  /** The folder of the kustomization that made the object out of `file`. */
+  readonly overlay?: string | undefined;
 }
 
 export interface ReportedFinding extends Located {
@@ -21,10 +24,12 @@ export interface ReportedFinding extends Located {
   action: Finding['action'];
   readonly field: string;
   readonly message: string;
+  /** The value at fault. With the rule, it identifies the finding wherever its lines move. */
+  readonly value?: string;
   /** What it has in common with other findings of its rule, so that they can be shown as one entry. */
   readonly cause?: string | undefined;
   /** In an audit, the workload's pods that have the fault. */
-  pods?: { count: number; readonly example: string };
+  pods?: { count: number; readonly example: string; names?: string[] };
 }
 
 export interface ReportedPatch extends Located {
@@ -74,8 +79,8 @@ export class Report {
   }
 
   add(found: Finding & { readonly cause?: string | undefined }, where: Located): ReportedFinding {
-    const { rule, action, path, message, cause } = found;
-    const finding = { rule, action, field: fieldOf(path), message, cause, ...where };
+    const { rule, action, path, value, message, cause } = found;
+    const finding = { rule, action, field: fieldOf(path), value, message, cause, ...where };
     this.findings.push(finding);
     return finding;
   }
@@ -110,7 +115,15 @@ export function describeIdentity({ kind, namespace, name }: Identity): string {
   return `${kind} ${namespace === undefined ? '' : `${namespace}/`}${name}`;
 }
 
-/** As kubectl shows it, after the object's name. */
+/** The pods that have a workload's fault, for use after the workload's name. It is empty outside an audit. */
+export function describePods({ pods }: ReportedFinding, listsAll: boolean): string {
+  if (!pods) return '';
+  const { count, example, names } = pods;
+  const which = names ? `: ${listed(names, listsAll ? Infinity : 3, count)}` : `, such as ${printable(example)}`;
+  return ` (${counted(count, 'pod')}${which})`;
+}
+
+/** A finding as kubectl shows it after the object's name. */
 export function describeFinding({ field, message, rule }: Pick<ReportedFinding, 'field' | 'message' | 'rule'>): string {
   return `${field}: ${message} (runtimefit/${rule})`;
 }

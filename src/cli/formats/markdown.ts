@@ -3,22 +3,21 @@ import { describeRemark, type Remark } from '../../manifests/read.js';
 import { GAPS } from '../../report/coverage.js';
 import { groupByCause, type Group } from '../../report/groups.js';
 import { describePatch } from '../../report/patch-words.js';
-import { describeIdentity, type Located, type Report } from '../../report/report.js';
+import { describeIdentity, describePods, type Located, type Report } from '../../report/report.js';
 import { summaryLines } from '../../report/summary.js';
-import { clip, counted } from '../../text/quote.js';
+import { clip } from '../../text/quote.js';
 import { CLASS_HEADER, classCells } from './class-cells.js';
 import { code, markdownTable, prose } from './markdown-text.js';
 
 function objectCell(item: Located): string {
   const place = [item.file, item.line].filter((part) => part !== undefined).join(':');
-  return code(clip(describeIdentity(item), 340)) + (place === '' ? '' : ` at ${code(place)}`);
+  const overlay = item.overlay === undefined ? '' : `, rendered from ${code(item.overlay)}`;
+  return code(clip(describeIdentity(item), 340)) + (place === '' ? '' : ` at ${code(place)}`) + overlay;
 }
 
-function findingRow(group: Group): string[] {
+function findingRow(group: Group, verbose: boolean): string[] {
   const [{ action, rule, field, message }] = group;
-  const objects = group.map(
-    (finding) => objectCell(finding) + (finding.pods ? ` (${counted(finding.pods.count, 'pod')})` : ''),
-  );
+  const objects = group.map((finding) => objectCell(finding) + prose(describePods(finding, verbose)));
   return [
     action === 'deny' ? '**deny**' : 'warn',
     objects.join('<br>'),
@@ -36,7 +35,7 @@ function remarkRow(level: string): (remark: Remark) => string[] {
 }
 
 /** Errors and notes are part of the page, because its readers do not see standard error. */
-export function asMarkdown(report: Report): string[] {
+export function asMarkdown(report: Report, { verbose }: { readonly verbose?: true }): string[] {
   const { findings, patches, notJudged, errors, notes } = report;
   const [verdict = '', ...rest] = summaryLines(report).reverse();
   const denialsFirst = ['deny', 'warn'].flatMap((action) => findings.filter((finding) => finding.action === action));
@@ -44,7 +43,11 @@ export function asMarkdown(report: Report): string[] {
     '## runtimefit',
     '',
     ...[`**${verdict}**`, ...rest].flatMap((line) => [line, '']),
-    ...section('Findings', ['Action', 'Object', 'Finding', 'Rule'], groupByCause(denialsFirst).map(findingRow)),
+    ...section(
+      'Findings',
+      ['Action', 'Object', 'Finding', 'Rule'],
+      groupByCause(denialsFirst).map((group) => findingRow(group, verbose === true)),
+    ),
     ...section(
       'Errors and notes',
       ['Level', 'Message'],

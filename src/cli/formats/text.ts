@@ -2,11 +2,11 @@ import { describeRemark } from '../../manifests/read.js';
 import type { Operation } from '../../policy/patch/operations.js';
 import { groupByCause, type Group } from '../../report/groups.js';
 import { describePatch } from '../../report/patch-words.js';
-import { describeFinding, describeIdentity } from '../../report/report.js';
+import { describeFinding, describeIdentity, describePods } from '../../report/report.js';
 import type { Located, Report, ReportedFinding } from '../../report/report.js';
 import { summaryLines } from '../../report/summary.js';
 import { flowYaml } from '../../text/flow-yaml.js';
-import { clip, counted, listed, printable } from '../../text/quote.js';
+import { clip, listed, printable } from '../../text/quote.js';
 import { table } from '../../text/table.js';
 import { paint } from '../terminal.js';
 import { CLASS_HEADER, classCells } from './class-cells.js';
@@ -23,15 +23,14 @@ export function patchLines(patch: readonly Operation[]): string[] {
 
 function heading(item: Located, label: string): string {
   const place = describeRemark({ file: item.file, line: item.line, message: '' });
-  return `${place}${label} ${paint('bold', printable(clip(describeIdentity(item), 340)))}`;
+  const overlay = item.overlay === undefined ? '' : ` (rendered from ${printable(item.overlay)})`;
+  return `${place}${label} ${paint('bold', printable(clip(describeIdentity(item), 340)))}${overlay}`;
 }
 
-function findingLines([finding, ...others]: Group): string[] {
-  const { pods } = finding;
-  const among = pods ? ` (${counted(pods.count, 'pod')}, such as ${printable(pods.example)})` : '';
+function findingLines([finding, ...others]: Group, verbose: boolean): string[] {
   const alike = `  ${others.length} more with the same cause: ${listed(others.map(describeIdentity), 5)}`;
   return [
-    heading(finding, actionLabel(finding.action)) + among,
+    heading(finding, actionLabel(finding.action)) + describePods(finding, verbose),
     `  ${describeFinding(finding)}`,
     ...(others.length > 0 ? [alike] : []),
   ];
@@ -43,7 +42,9 @@ export function asText(report: Report, { verbose }: { readonly verbose?: true })
   const classes = classCells(report);
   return [
     ...(classes.length > 0 ? [...table([CLASS_HEADER, ...classes]), ''] : []),
-    ...(verbose ? findings.map((finding): Group => [finding]) : groupByCause(findings)).flatMap(findingLines),
+    ...(verbose ? findings.map((finding): Group => [finding]) : groupByCause(findings)).flatMap((group) =>
+      findingLines(group, verbose === true),
+    ),
     ...patches.flatMap((item) => [
       `${heading(item, paint('green', item.kind === 'Pod' ? 'patch' : 'patch each pod of'))}: ${describePatch(item.patch)}`,
       ...(verbose ? [`  ${printable(JSON.stringify(item.patch))}`] : []),
