@@ -1,27 +1,21 @@
 // What a real registry will not do on request, from servers that stand in for one.
-import { createServer } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import t from 'tap';
 import { MOST_AT_ONCE, RegistryClient } from '#dist/registry/client.js';
 import { Logins } from '#dist/registry/logins.js';
+import { writeCertificate } from '../../certs/make.js';
 import { DIGEST } from '../support/objects.js';
-import { listen } from '../support/process.js';
-import { LINUX, digestOf } from '../support/registry.js';
+import { tempFolder } from '../support/process.js';
+import { LINUX, digestOf, indexOf, standIn } from '../support/registry.js';
 
-const indexOf = (...manifests) => JSON.stringify({ schemaVersion: 2, manifests });
 const INDEX = indexOf({ digest: DIGEST, platform: LINUX });
 
-async function standIn(t, handler) {
-  const server = createServer(handler);
-  t.teardown(() => server.close().closeAllConnections());
-  return `127.0.0.1:${await listen(server)}`;
-}
-
-function clientOf(t, host, timeoutMs = 20_000) {
+function clientOf(t, host, options) {
   const client = new RegistryClient({
     plainHttp: true,
-    timeoutMs,
+    timeoutMs: 20_000,
     logins: { auths: { [host]: { auth: 'c2VjcmV0' } } },
+    ...options,
   });
   t.teardown(() => client.close());
   return (reference) => client.lookUp({ host, repository: 'app', tag: '1', ...reference });
@@ -55,9 +49,38 @@ await t.test('an answer that says nothing of the image is an error naming the re
   }
 });
 
+await t.test('an HTTPS registry cannot send us on to HTTP', async (t) => {
+  const pair = await writeCertificate(tempFolder());
+  let requests = 0;
+  const plain = await standIn(t, (_, response) => response.end(JSON.stringify({ token: String(++requests) })));
+  for (const [status, headers, cause] of [
+    [401, { 'www-authenticate': `Bearer realm="http://${plain}/token"` }, /names a token service that is not HTTPS/],
+    [307, { location: `http://${plain}/` }, /redirects to an address that is not HTTPS/],
+  ]) {
+    const host = await standIn(t, (_, response) => response.writeHead(status, headers).end(), pair);
+    await t.rejects(clientOf(t, host, { plainHttp: false, ca: pair.cert })(), cause);
+  }
+  t.equal(requests, 0);
+});
+
+await t.test('an index may have 256 entries and 3 levels', async (t) => {
+  const documents = new Map();
+  const host = await standIn(t, ({ url }, response) => response.end(documents.get(url.split('/').at(-1))));
+  const lookUp = clientOf(t, host);
+  const entryOf = (document) => {
+    documents.set(digestOf(document), document);
+    return { digest: digestOf(document) };
+  };
+  const wide = (entries) => entryOf(indexOf(...Array(entries).fill({ digest: DIGEST, platform: LINUX })));
+  const deep = (levels) => entryOf(levels === 1 ? INDEX : indexOf(deep(levels - 1)));
+  t.equal((await lookUp(wide(256))).variants.length, 256);
+  t.equal((await lookUp(deep(3))).variants.length, 1);
+  for (const image of [wide(257), deep(4)]) await t.rejects(lookUp(image), /256 entries or 3 levels/);
+});
+
 await t.test('a silent registry is given up on once, not for each image', async (t) => {
   let requests = 0;
-  const lookUp = clientOf(t, await standIn(t, () => requests++), 300);
+  const lookUp = clientOf(t, await standIn(t, () => requests++), { timeoutMs: 300 });
   for (const tag of ['1', '2']) await t.rejects(lookUp({ tag }), /no answer in 0.3 s/);
   t.ok(requests <= 1);
 });

@@ -1,6 +1,7 @@
 // Debian's docker-registry on loopback, and images to push into it.
 import { X509Certificate, createHash, randomUUID, sign } from 'node:crypto';
 import { createServer } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
 import { join } from 'node:path';
 import { hashSync } from 'bcryptjs';
 import { writeCertificate } from '../../certs/make.js';
@@ -29,6 +30,15 @@ const TYPES = {
 export const LINUX = { os: 'linux', architecture: 'amd64' };
 export const windows = (version) => ({ os: 'windows', architecture: 'amd64', 'os.version': version });
 export const digestOf = (bytes) => `sha256:${createHash('sha256').update(bytes).digest('hex')}`;
+
+export const indexOf = (...manifests) => JSON.stringify({ schemaVersion: 2, manifests });
+
+/** Starts a server that stands in for a registry until the test ends, and returns its host. A key pair makes it HTTPS. */
+export async function standIn(t, handler, pair) {
+  const server = pair ? createTlsServer({ cert: pair.cert, key: pair.key }, handler) : createServer(handler);
+  t.teardown(() => server.close().closeAllConnections());
+  return `127.0.0.1:${await listen(server)}`;
+}
 
 /** Anyone may pull from `public/`; the rest needs the login or the refresh token. */
 async function startTokenService({ cert, key }) {
