@@ -2,15 +2,16 @@
 import { basename } from 'node:path';
 import { inspect } from 'node:util';
 import { CommanderError } from 'commander';
-import { InputError, codeOf } from '../text/errors.js';
+import { InputError, causeOf } from '../text/errors.js';
 import { printable } from '../text/quote.js';
 import { program } from './program.js';
+import { flush, watchForLostOutput } from './terminal.js';
 
 const COULD_NOT_RUN = 2;
 
-// A reader such as `head` may leave early, and the exit code still tells the verdict.
-process.stdout.on('error', (error) => {
-  if (codeOf(error) !== 'EPIPE') throw error;
+watchForLostOutput((stream, error) => {
+  if (stream === process.stdout) process.stderr.write(`error: cannot write to standard output: ${causeOf(error)}\n`);
+  process.once('exit', () => (process.exitCode = COULD_NOT_RUN));
 });
 
 const name = basename(process.argv[1] ?? '').startsWith('kubectl-') ? 'kubectl runtimefit' : 'runtimefit';
@@ -22,5 +23,7 @@ try {
     process.stderr.write(`error: ${error instanceof InputError ? printable(error.message) : inspect(error)}\n`);
   }
 }
-// Watches and idle connections would keep the process alive, so it leaves once its output is written.
-process.stdout.write('', () => process.stderr.write('', () => process.exit()));
+// Watches and idle connections would keep the process alive, so it exits as soon as its output is written.
+await flush(process.stdout);
+await flush(process.stderr);
+process.exit();
