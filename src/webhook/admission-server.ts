@@ -4,24 +4,39 @@ import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
 import { admit, type Services } from './admit.js';
 import { BodyReader } from './body.js';
 import type { KeyPair } from './certificate.js';
+import { requireClientCertificate } from './client-certificate.js';
+import { capIdleConnections } from './connections.js';
 import { Refusal } from './refusal.js';
 import { nextTurn } from './turns.js';
 
-/** For a handshake, and for a whole request to arrive. */
+/** How long a handshake may take, and how long a whole request may take to arrive. */
 const ARRIVAL_MS = 10_000;
 /** The API server keeps idle connections for minutes, and a request fails if we close one as it is reused. */
 const KEEP_ALIVE_MS = 3_600_000;
 
-/** `setSecureContext` resets whatever it is not given, so every use takes all of this. */
-export function tlsOptions({ cert, key }: KeyPair): SecureContextOptions {
-  return { cert, key, minVersion: 'TLSv1.2' };
+/** The options for `setSecureContext`, which resets any option that it is not given. */
+export function tlsOptions({ cert, key, clientCa }: KeyPair): SecureContextOptions {
+  return { cert, key, ca: clientCa, minVersion: 'TLSv1.2' };
 }
 
-export function admissionServer(pair: KeyPair, services: Services, isDraining: () => boolean): FastifyInstance<Server> {
+export interface Listener {
+  readonly pair: KeyPair;
+  /** The common names that a client certificate may have. If there are none, any name will do. */
+  readonly clientNames: readonly string[];
+  readonly isDraining: () => boolean;
+}
+
+/** Serves /mutate and /validate over HTTPS. */
+export function admissionServer(
+  { pair, clientNames, isDraining }: Listener,
+  services: Services,
+): FastifyInstance<Server> {
   const { metrics, log } = services;
   const app = Fastify({
     https: {
       ...tlsOptions(pair),
+      requestCert: pair.clientCa !== undefined,
+      rejectUnauthorized: false,
       handshakeTimeout: ARRIVAL_MS,
       headersTimeout: ARRIVAL_MS,
       connectionsCheckingInterval: 1000,
@@ -42,6 +57,9 @@ export function admissionServer(pair: KeyPair, services: Services, isDraining: (
     },
   });
 
+  capIdleConnections(app.server, () => metrics.closedIdleConnection());
+  if (pair.clientCa !== undefined) requireClientCertificate(app, clientNames);
+
   const bodies = new BodyReader();
   app.removeAllContentTypeParsers();
   // Fastify finds a parser by its exact type faster than it falls back.
@@ -53,7 +71,7 @@ export function admissionServer(pair: KeyPair, services: Services, isDraining: (
 
   for (const webhook of ['mutate', 'validate'] as const) {
     app.post(`/${webhook}`, (request, reply) => {
-      // Each answer then sends the API server to another replica for its next request.
+      // Closing the connection makes the API server open a new one, which the Service sends to another replica.
       if (isDraining()) reply.header('connection', 'close');
       reply.header('content-type', 'application/json; charset=utf-8');
       return nextTurn().then(() => admit(webhook, request.body, services));
@@ -67,7 +85,7 @@ export function admissionServer(pair: KeyPair, services: Services, isDraining: (
     if (error instanceof Refusal || code < 500)
       log.warn({ code, route: request.routeOptions.url }, '%s', error.message);
     else log.error({ err: error, route: request.routeOptions.url }, 'a request failed');
-    // Closing on a sender in mid-body would reset the connection before it reads why.
+    // If the connection closed while the body was still being sent, the sender would see a reset instead of the reason.
     if (!isDraining()) reply.removeHeader('connection');
     return reply
       .code(code)

@@ -14,6 +14,8 @@ import { readReview, requestOf, type Review } from './review.js';
 
 export interface Services {
   readonly config: Config;
+  /** What the API server does with a pod when our answer is an error. A pod that cannot be judged gets the same. */
+  readonly failurePolicy: 'Ignore' | 'Fail';
   readonly source: ViewSource;
   readonly metrics: Metrics;
   readonly log: Logger;

@@ -10,11 +10,14 @@ export interface KeyPair {
   readonly cert: string;
   readonly key: string;
   readonly expires: Date;
+  /** The authorities that sign callers' certificates, if callers must have one. */
+  readonly clientCa: string | undefined;
 }
 
 export interface KeyPairFiles {
   readonly certFile: string;
   readonly keyFile: string;
+  readonly clientCaFile?: string | undefined;
 }
 
 async function readPem<T>(file: string, what: string, parse: (pem: string) => T): Promise<[string, T]> {
@@ -28,31 +31,39 @@ async function readPem<T>(file: string, what: string, parse: (pem: string) => T)
   }
 }
 
-/** Node.js would serve an empty or mismatched pair, and fail every handshake. */
-export async function readKeyPair({ certFile, keyFile }: KeyPairFiles): Promise<KeyPair> {
-  const [cert, certificate] = await readPem(certFile, 'a certificate', (pem) => new X509Certificate(pem));
+function readCertificate(file: string): Promise<[string, X509Certificate]> {
+  return readPem(file, 'a certificate', (pem) => new X509Certificate(pem));
+}
+
+/** Reads and checks the files. Node.js itself would accept an empty or mismatched pair, and then fail every handshake. */
+export async function readKeyPair({ certFile, keyFile, clientCaFile }: KeyPairFiles): Promise<KeyPair> {
+  const [cert, certificate] = await readCertificate(certFile);
   const [key, privateKey] = await readPem(keyFile, 'an unencrypted private key', createPrivateKey);
   if (!certificate.checkPrivateKey(privateKey)) throw new InputError(`${keyFile}: the key does not match ${certFile}`);
   const expires = new Date(certificate.validTo);
   if (expires.getTime() < Date.now())
     throw new InputError(`${certFile}: the certificate expired on ${expires.toISOString()}`);
-  return { cert, key, expires };
+  const [clientCa] = clientCaFile === undefined ? [] : await readCertificate(clientCaFile);
+  return { cert, key, expires, clientCa };
 }
 
-/** Polls, because the kubelet swaps a Secret by flipping a symlink above the files, which a file watch misses. */
+/**
+ * Serves each new pair until the signal aborts. It polls, because the kubelet updates a mounted Secret by replacing a
+ * symbolic link above the files, which a file watch misses.
+ */
 export async function followKeyPair(
   files: KeyPairFiles,
   first: KeyPair,
   serve: (pair: KeyPair) => void,
   log: Logger,
-): Promise<never> {
+  signal: AbortSignal,
+): Promise<void> {
   let current = first;
   let reported: string | undefined;
-  for (;;) {
-    await sleep(POLL_MS);
+  while (await sleep(POLL_MS, true, { signal }).catch(() => false)) {
     try {
       const next = await readKeyPair(files);
-      if (next.cert !== current.cert || next.key !== current.key) {
+      if (next.cert !== current.cert || next.key !== current.key || next.clientCa !== current.clientCa) {
         serve(next);
         current = next;
         log.info({ expires: next.expires }, 'serving a new certificate');

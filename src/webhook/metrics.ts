@@ -8,6 +8,13 @@ export type Webhook = 'mutate' | 'validate';
 /** Answers are counted in batches, which costs a third of counting each between other work. */
 const BATCH = 256;
 
+/** What is read each time that Prometheus scrapes. */
+export interface Observed {
+  readonly source: ViewSource;
+  readonly certificateExpiry: () => Date;
+  readonly droppedLogLines: () => number;
+}
+
 /** Every label takes its values from a list of ours, never from a request. */
 export class Metrics {
   readonly #registry = new Registry();
@@ -17,8 +24,9 @@ export class Metrics {
   readonly #decisions;
   readonly #errors;
   readonly #duration;
+  readonly #idleClosed;
 
-  constructor(source: ViewSource, certificateExpiry: () => Date) {
+  constructor({ source, certificateExpiry, droppedLogLines }: Observed) {
     const registers = [this.#registry];
     this.#requests = new Counter({
       name: 'runtimefit_requests_total',
@@ -39,7 +47,7 @@ export class Metrics {
       registers,
     });
     // An alert on a rate misses the first event of a series that did not exist before.
-    for (const code of [400, 408, 413, 429, 500, 503]) this.#errors.inc({ code }, 0);
+    for (const code of [400, 403, 408, 413, 429, 500, 503]) this.#errors.inc({ code }, 0);
     this.#duration = new Histogram({
       name: 'runtimefit_request_duration_seconds',
       help: 'Time from a parsed review to its answer.',
@@ -65,6 +73,16 @@ export class Metrics {
         this.set(certificateExpiry().getTime() / 1000);
       },
     });
+    this.#idleClosed = new Counter({
+      name: 'runtimefit_idle_connections_closed_total',
+      help: 'Idle connections that were closed because there were too many.',
+      registers,
+    });
+    this.#mirror(
+      'runtimefit_log_lines_dropped_total',
+      'Log lines that were dropped because nothing read the log.',
+      droppedLogLines,
+    );
     collectDefaultMetrics({ register: this.#registry, eventLoopMonitoringPrecision: 100 });
   }
 
@@ -79,9 +97,26 @@ export class Metrics {
     this.#errors.inc({ code });
   }
 
+  closedIdleConnection(): void {
+    this.#idleClosed.inc();
+  }
+
   render(): Promise<string> {
     this.#count();
     return this.#registry.metrics();
+  }
+
+  /** Exports a count that another part of the server keeps. */
+  #mirror(name: string, help: string, read: () => number): void {
+    new Counter({
+      name,
+      help,
+      registers: [this.#registry],
+      collect() {
+        this.reset();
+        this.inc(read());
+      },
+    });
   }
 
   #count(): void {

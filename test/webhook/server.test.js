@@ -15,6 +15,10 @@ const server = await serve(['--state=examples/cluster', '--drain=2']);
 t.teardown(() => server.stop());
 const ask = async (route, object, options) => (await server.post(route, review(object, options))).json.response;
 
+await t.test('the log begins before start-up ends, and names the address', async (t) => {
+  t.match(server.logs(), [{ msg: 'starting' }, { msg: 'listening', url: /^https:\/\/127\.0\.0\.1:[1-9]/ }]);
+});
+
 await t.test('each version is answered in kind', async (t) => {
   for (const version of ['v1', 'v1beta1']) {
     const object = pod('p', 'windows-2022');
@@ -162,6 +166,8 @@ await t.test('a bad file stops start-up with one line naming it and the cause', 
     [[`--kubeconfig=${file('absent')}`], 'absent: no such file'],
     [[`--kubeconfig=${file('broken.kubeconfig')}`], 'broken.kubeconfig: unexpected end'],
     [[`--kubeconfig=${file('empty.kubeconfig')}`], 'empty.kubeconfig: it has no current-context'],
+    [[state, `--client-ca=${file('junk.pem')}`], 'junk.pem: it is not a certificate'],
+    [[state, '--client-name=a'], '--client-name needs --client-ca'],
     [[], 'no kubeconfig at'],
     [[state, `--ops-port=${await listen(occupier)}`], 'the address is in use'],
   ]) {
