@@ -1,4 +1,5 @@
 // Load over HTTPS with kept-alive connections, as cheap for the sender as it can be.
+import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { connect } from 'node:tls';
 import { cpuSeconds } from './measure.js';
@@ -62,9 +63,15 @@ export class Driver {
   }
 }
 
+function shuffled(items) {
+  const left = [...items];
+  return items.map(() => left.splice(randomInt(left.length), 1)[0]);
+}
+
 async function alternate(drivers, seconds) {
   for (let slice = 0; slice < (seconds * 1000) / SLICE_MS; slice++) {
-    for (const driver of drivers) {
+    // What ran just before affects a slice, so the order changes in each round.
+    for (const driver of shuffled(drivers)) {
       const end = performance.now() + SLICE_MS;
       await driver.run(() => performance.now() > end);
     }
