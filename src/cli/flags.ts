@@ -39,11 +39,25 @@ export function withNamespaces(command: Command): Command {
     .option('-A, --all-namespaces', 'read workloads from every namespace');
 }
 
-export function withRegistry(command: Command): Command {
+export function withRegistry(command: Command, timeout = 30): Command {
   return command
     .optionsGroup('Registries:')
-    .option('--authfile <file>', "logins (default: REGISTRY_AUTH_FILE, then Docker's config.json)")
+    .option('--authfile <file>', "read logins from this file or pull Secret (default: Docker's and Podman's logins)")
+    .option('--cluster-pull-secret', "also use the logins in OpenShift's global pull secret")
+    .option(
+      '--mirrors <path>',
+      'also use the mirrors in these manifests, registries.conf or certs.d (repeatable)',
+      repeated,
+    )
     .option('--ca-file <file>', 'also trust this certificate authority')
     .option('--plain-http', 'speak HTTP rather than HTTPS')
-    .option('--timeout <seconds>', 'for each request', seconds, 30);
+    .option('--timeout <seconds>', 'give up on a request after this long', seconds, timeout);
+}
+
+/** The server's time-out is shorter than a command's, since a silent registry holds one of its look-ups that long. */
+export function withServerRegistry(command: Command): Command {
+  return withRegistry(command, 10).option(
+    '--pod-pull-secrets',
+    "also use a pod's imagePullSecrets, for that pod's namespace only",
+  );
 }

@@ -3,8 +3,8 @@ import type { ImageFacts, Variant } from '../images/facts.js';
 import { pulledVariant } from '../images/platform.js';
 import { parseImage, type FullReference } from '../images/reference.js';
 import { ARCH_LABEL } from '../kube/names.js';
-import type { Remark } from '../manifests/read.js';
-import { podSubjectOf, type Request } from '../policy/decide.js';
+import type { Manifest } from '../manifests/read.js';
+import { podToJudge, type Request } from '../policy/decide.js';
 import { setSubject } from '../policy/subjects/openshift.js';
 import type { Context } from '../policy/rule.js';
 import type { RegistryClient } from '../registry/client.js';
@@ -13,6 +13,7 @@ import { listed, quote } from '../text/quote.js';
 import { openRegistry, type RegistryFlags } from './open-registry.js';
 import type { Report } from '../report/report.js';
 import type { Progress } from './progress.js';
+import type { State } from './state.js';
 
 /** Adds the layers of the variants that the known nodes would pull. */
 export function measure(
@@ -29,69 +30,103 @@ export function measure(
   );
 }
 
+/** The images that one cause left unread. */
+interface Failure {
+  /** Those that are pinned, or belong to a pod whose class is known. The run cannot pass without them. */
+  readonly required: Set<string>;
+  readonly optional: Set<string>;
+}
+
 export class ImageFactsReader {
-  /** By image as written. An image whose registry could not say has no entry. */
+  /** The facts by image as written. An image whose registry could not answer has no entry. */
   readonly facts = new Map<string, ImageFacts>();
-  readonly #asked = new Set<string>();
-  readonly #failures = new Map<string, Set<string>>();
+  /** Why each image that is malformed or missing, or whose registry could not answer, was not read. */
+  readonly unread = new Map<string, string>();
+  readonly #lookUps = new Map<string, Promise<RegistryError | undefined>>();
+  readonly #failures = new Map<string, Failure>();
   #answered = 0;
 
   private constructor(
     private readonly client: RegistryClient,
     private readonly context: Context,
-    private readonly report: Report,
+    private readonly report: Pick<Report, 'errors' | 'notes'>,
     private readonly progress: Progress,
   ) {}
 
+  /** The mirror objects come from `state` and `input`. */
   static async open(
     flags: RegistryFlags,
     context: Context,
-    report: Report,
+    report: Pick<Report, 'errors' | 'notes'>,
     progress: Progress,
+    state?: State,
+    input?: readonly Manifest[],
   ): Promise<ImageFactsReader> {
-    return new ImageFactsReader(await openRegistry(flags), context, report, progress);
+    return new ImageFactsReader(await openRegistry(flags, state, input), context, report, progress);
   }
 
-  /** Only pinned images, and those of pods with a known class, are looked up. */
+  /** Looks up the pinned images, and the images of each pod and pod template that is not exempt. */
   async read(requests: readonly Request[]): Promise<void> {
-    const ofSets = requests.flatMap(({ kind, object }) => (kind === 'PinnedImageSet' ? setSubject(object).images : []));
-    const ofPods = requests.flatMap((request) => podSubjectOf(request, this.context)?.pod.containers ?? []);
+    // A pinned name without a host or a digest is a finding already.
+    const pinned = requests
+      .flatMap(({ kind, object }) => (kind === 'PinnedImageSet' ? setSubject(object).images : []))
+      .filter(({ reference }) => reference.host !== undefined && reference.digest !== undefined);
+    const pods = requests.flatMap((request) => podToJudge(request, this.context) ?? []);
     await Promise.all([
-      // A pinned name without a host or a digest is a finding already.
-      ...ofSets
-        .filter(({ reference }) => reference.host !== undefined && reference.digest !== undefined)
-        .map(({ name }) => this.#lookUp(name, true)),
-      ...ofPods.map(({ image }) => this.#lookUp(image, false)),
+      ...pinned.map(({ name }) => this.#need(name, { isPinned: true, isRequired: true })),
+      ...pods.flatMap(({ className, containers }) => {
+        const isRequired = className !== undefined && this.context.view.classes.has(className);
+        return containers.map(({ image }) => this.#need(image, { isPinned: false, isRequired }));
+      }),
     ]);
+  }
+
+  /** Whether the object's pod has an image that was not read. */
+  isUnread(request: Request): boolean {
+    return podToJudge(request, this.context)?.containers.some(({ image }) => this.unread.has(image)) === true;
   }
 
   /** Puts each cause of failure in the report once, with the images that it left unchecked. */
   async close(): Promise<void> {
     await this.client.close();
-    for (const [cause, images] of this.#failures) {
-      this.report.errors.push({ message: `${cause}. Not checked: ${listed([...images])}` });
+    for (const [cause, { required, optional }] of this.#failures) {
+      const remarks = required.size > 0 ? this.report.errors : this.report.notes;
+      remarks.push({ message: `${cause}. Not checked: ${listed([...new Set([...required, ...optional])])}` });
     }
   }
 
-  async #lookUp(written: string, isPinned: boolean): Promise<void> {
-    if (this.#asked.has(written)) return;
-    this.#asked.add(written);
-    const unchecked = (why: string): Remark => ({ message: `the platform of ${quote(written)} is unknown: ${why}` });
+  async #need(written: string, { isPinned, isRequired }: { isPinned: boolean; isRequired: boolean }): Promise<void> {
+    const lookUp = this.#lookUps.get(written) ?? this.#lookUp(written, isPinned);
+    this.#lookUps.set(written, lookUp);
+    const cause = (await lookUp)?.message;
+    if (cause === undefined) return;
+    const failure = this.#failures.get(cause) ?? { required: new Set(), optional: new Set() };
+    this.#failures.set(cause, failure);
+    (isRequired ? failure.required : failure.optional).add(written);
+  }
+
+  /** A pinned image that is malformed or missing gets a finding, so only a pod's image gets a note here. */
+  async #lookUp(written: string, isPinned: boolean): Promise<RegistryError | undefined> {
+    const leaveUnread = (why: string): void => {
+      this.unread.set(written, why);
+      if (!isPinned) this.report.notes.push({ message: `the platform of ${quote(written)} is unknown: ${why}` });
+    };
     const image = parseImage(written);
     try {
-      if ('fault' in image) {
-        if (!isPinned) this.report.notes.push(unchecked(`it ${image.fault}`));
-        return;
+      if ('fault' in image) leaveUnread(`it ${image.fault}`);
+      else {
+        const facts = await this.client.lookUp(image);
+        if (!facts.found) leaveUnread(facts.why ?? `${image.host} does not have it`);
+        const variants = facts.found && isPinned && (await measure(this.client, image, facts.variants, this.context));
+        this.facts.set(written, facts.found && variants ? { ...facts, variants } : facts);
       }
-      const facts = await this.client.lookUp(image);
-      if (!facts.found && !isPinned) this.report.notes.push(unchecked(`${image.host} does not have it`));
-      const variants = facts.found && isPinned && (await measure(this.client, image, facts.variants, this.context));
-      this.facts.set(written, facts.found && variants ? { ...facts, variants } : facts);
+      return undefined;
     } catch (error) {
       if (!(error instanceof RegistryError)) throw error;
-      this.#failures.set(error.message, (this.#failures.get(error.message) ?? new Set<string>()).add(written));
+      this.unread.set(written, error.message);
+      return error;
     } finally {
-      this.progress(`looking up images: ${++this.#answered} of ${this.#asked.size}`);
+      this.progress(`looking up images: ${++this.#answered} of ${Math.max(this.#answered, this.#lookUps.size)}`);
     }
   }
 }

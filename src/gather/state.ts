@@ -8,6 +8,16 @@ import type { ClusterReader } from './cluster-reader.js';
 
 const VIEW_KINDS = ['RuntimeClass', 'Node', 'MachineConfigPool', 'PinnedImageSet', 'Namespace'] as const;
 
+/** The kinds that few commands need. A cluster is asked for them only on first use. */
+const LISTED_KINDS = [
+  'MachineConfigNode',
+  'ImageDigestMirrorSet',
+  'ImageTagMirrorSet',
+  'ImageContentSourcePolicy',
+] as const;
+
+type ListedKind = (typeof LISTED_KINDS)[number];
+
 export interface Stored {
   readonly kind: Kind;
   readonly object: JsonObject;
@@ -18,13 +28,20 @@ export class State {
   readonly view = new Snapshot();
   /** The classes, sets and pools, whole. */
   readonly #stored = new Map<string, Stored>();
+  /** The objects of the listed kinds that were added, and the lists that the cluster was asked for. */
+  readonly #added: Stored[] = [];
+  readonly #lists = new Map<ListedKind, Promise<Stored[]>>();
 
-  constructor(manifests: readonly Manifest[] = []) {
+  /** With a `reader`, `list` also gives the cluster's objects. */
+  constructor(
+    manifests: readonly Manifest[] = [],
+    readonly reader?: ClusterReader,
+  ) {
     for (const manifest of manifests) this.add(manifest);
   }
 
   static async ofCluster(reader: ClusterReader): Promise<State> {
-    const state = new State();
+    const state = new State([], reader);
     for (const kind of VIEW_KINDS) {
       for await (const objects of reader.pages(kind)) {
         // A list with nothing in it is knowledge too.
@@ -40,6 +57,21 @@ export class State {
     const { kind, object } = stored;
     this.view.add(object);
     if (isClusterScoped(kind)) this.#stored.set(`${kind}/${nameOf(object)}`, stored);
+    else if (LISTED_KINDS.some((listed) => listed === kind)) this.#added.push(stored);
+  }
+
+  /** The whole objects of a kind. One that was added replaces the cluster's object of the same name. */
+  async list(kind: ListedKind): Promise<Stored[]> {
+    const ofCluster = this.#lists.get(kind) ?? this.#read(kind);
+    this.#lists.set(kind, ofCluster);
+    const all = [...(await ofCluster), ...this.#added.filter((stored) => stored.kind === kind)];
+    return [...new Map(all.map((stored) => [nameOf(stored.object), stored])).values()];
+  }
+
+  async #read(kind: ListedKind): Promise<Stored[]> {
+    const stored: Stored[] = [];
+    for await (const page of this.reader?.pages(kind) ?? []) stored.push(...page.map((object) => ({ kind, object })));
+    return stored;
   }
 
   get(kind: Kind, name: string): Stored | undefined {

@@ -22,8 +22,14 @@ export interface FoundImage {
   readonly variants: readonly Variant[];
 }
 
+export interface MissingImage {
+  readonly found: false;
+  /** Where mirrors apply, a clause that says which places were asked, as in "it is not in a/b or c/d". */
+  readonly why?: string | undefined;
+}
+
 /** An image whose registry could not answer has no facts at all. */
-export type ImageFacts = { readonly found: false } | FoundImage;
+export type ImageFacts = MissingImage | FoundImage;
 
 /** A node picks from an index by its own platform, but pulls a single manifest whatever its platform is. */
 export function isIndex({ mediaType, variants }: FoundImage): boolean {

@@ -1,126 +1,166 @@
-import { createHash } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
-import type { ImageFacts, Variant } from '../images/facts.js';
-import { formatName, isSha256, type FullReference } from '../images/reference.js';
-import { asObject, type JsonObject } from '../kube/json.js';
-import { quote } from '../text/quote.js';
-import { MANIFEST_TYPES, configDigestOf, entriesOf, layersOf, variantOf } from './documents.js';
+import type { FoundImage, ImageFacts, Variant } from '../images/facts.js';
+import type { Layer } from '../images/pinned.js';
+import { formatName, type FullReference } from '../images/reference.js';
+import type { Labels } from '../kube/json.js';
+import { ImageReader, type Fetched, type Fetcher } from './image-reader.js';
 import { Logins } from './logins.js';
-import { jsonOf, refusalOf, saysMissing } from './reply.js';
+import { Mirrors, addressOf, type Endpoint } from './mirrors.js';
 import { Repository } from './repository.js';
-import { RegistryError, Transport, type TransportOptions } from './transport.js';
+import { DeniedError, RegistryError, Transport, type TransportOptions } from './transport.js';
 
 export const MOST_AT_ONCE = 16;
-const DEEPEST_INDEX = 3;
-const MOST_ENTRIES = 256;
+const KEPT_DOCUMENT_BYTES = 32 * 2 ** 20;
+/** Each repository holds a token of a few KiB. */
+const KEPT_REPOSITORIES = 256;
 
 export interface RegistryOptions extends TransportOptions {
   readonly plainHttp: boolean;
-  /** The content of Docker's config.json. */
-  readonly logins: JsonObject;
+  readonly logins?: Logins;
+  readonly mirrors?: Mirrors;
+  /** Set by a caller that schedules look-ups and keeps their results. The client then keeps and queues nothing. */
+  readonly isWrapped?: true;
 }
 
-interface Fetched {
-  readonly digest: string;
-  readonly document: JsonObject;
+export interface LookUpOptions {
+  /** The logins to use in place of the client's own. */
+  readonly logins?: Logins | undefined;
+  /** Earlier facts about the tag. They are returned as they are if it has not moved. */
+  readonly known?: FoundImage | undefined;
 }
 
-function unreadable({ host }: FullReference): RegistryError {
-  return new RegistryError(`${host} sent neither an index nor a schema 2 manifest. Push the image again`);
+/** One error for all the places that could not answer. */
+function combined(failures: readonly RegistryError[], hint: string | undefined): RegistryError {
+  const message = [[...new Set(failures.map((failure) => failure.message))].join('; '), hint]
+    .filter(Boolean)
+    .join('. ');
+  return failures.some((failure) => failure instanceof DeniedError)
+    ? new DeniedError(message)
+    : new RegistryError(message);
 }
 
-/** Reads what registries hold. Each manifest and config is fetched once, however many ask for it. */
+/** Reads what registries hold, through their mirrors. Each method throws a RegistryError if no registry can answer. */
 export class RegistryClient {
+  logins: Logins;
+  mirrors: Mirrors;
   readonly #transport: Transport;
-  readonly #logins: Logins;
   readonly #limit = pLimit(MOST_AT_ONCE);
-  readonly #repositories = new Map<string, Repository>();
-  readonly #fetched = new Map<string, Promise<Fetched | undefined>>();
+  readonly #readers = new LRUCache<string, ImageReader>({ max: KEPT_REPOSITORIES });
+  readonly #downloads = new Map<string, Promise<Fetched | undefined>>();
+  /** Manifests and configs by digest, which never change. */
+  readonly #documents = new LRUCache<string, Fetched>({
+    maxSize: KEPT_DOCUMENT_BYTES,
+    sizeCalculation: ({ size }) => size,
+  });
+  /** The place where an image was found, which is asked first for its parts. */
+  readonly #foundAt = new WeakMap<FullReference, Endpoint>();
 
   constructor(private readonly options: RegistryOptions) {
     this.#transport = new Transport(options);
-    this.#logins = new Logins(options.logins);
+    this.logins = options.logins ?? new Logins();
+    this.mirrors = options.mirrors ?? new Mirrors();
   }
 
   close(): Promise<void> {
     return this.#transport.close();
   }
 
-  /** Throws a RegistryError where the registry cannot say. */
-  async lookUp(image: FullReference): Promise<ImageFacts> {
-    const top = await this.#fetch(image, 'manifests', image.digest ?? image.tag ?? 'latest');
-    return top ? { found: true, digest: top.digest, variants: await this.#variants(image, top, 1) } : { found: false };
+  /** An image counts as missing only if every place that may hold it says so. */
+  async lookUp(image: FullReference, { logins = this.logins, known }: LookUpOptions = {}): Promise<ImageFacts> {
+    const { endpoints, hint } = this.mirrors.route(image);
+    const facts = await this.#first(image, endpoints, hint, async (endpoint) => {
+      const reader = this.#reader(endpoint, logins);
+      const id = endpoint.digest ?? endpoint.tag ?? 'latest';
+      const found = known && (await reader.stillNames(id, known.digest)) ? known : await reader.facts(id);
+      if (found) this.#foundAt.set(image, endpoint);
+      return found;
+    });
+    if (facts) return facts;
+    const asked = endpoints.map(formatName).join(' or ');
+    if (hint === undefined && asked === formatName(image)) return { found: false };
+    return { found: false, why: [`it is not in ${asked}`, hint].filter(Boolean).join('. ') };
   }
 
-  /** An index gives no sizes, so each variant that is measured costs a request. */
+  /** Adds a variant's layers. An index gives no sizes, so each variant that is measured costs a request. */
   async withLayers(image: FullReference, variant: Variant): Promise<Variant> {
-    const { document } = await this.#part(image, 'manifests', variant.digest);
-    return { ...variant, layers: layersOf(document) };
+    return { ...variant, layers: await this.#part(image, (reader) => reader.layers(variant.digest)) };
   }
 
-  async #variants(image: FullReference, { digest, document }: Fetched, depth: number): Promise<Variant[]> {
-    if (Array.isArray(document.layers)) {
-      const config = configDigestOf(document);
-      const platform = config === undefined ? {} : (await this.#part(image, 'blobs', config)).document;
-      return platform.os === undefined ? [] : [variantOf(digest, platform, layersOf(document))];
-    }
-    if (!Array.isArray(document.manifests)) throw unreadable(image);
-    const entries = entriesOf(document);
-    if (depth > DEEPEST_INDEX || entries.length > MOST_ENTRIES) {
-      throw new RegistryError(`${image.host} sent an index past ${MOST_ENTRIES} entries or ${DEEPEST_INDEX} levels`);
-    }
-    const variants: Variant[] = [];
-    for (const entry of entries) {
-      if (entry.variant) variants.push(entry.variant);
-      else
-        variants.push(...(await this.#variants(image, await this.#part(image, 'manifests', entry.digest), depth + 1)));
-    }
-    // The digest goes into a URL, and into the set that `pin` writes.
-    for (const variant of variants) this.#checkDigest(image, variant.digest);
-    return variants;
+  /** The labels in a variant's config. */
+  labelsOf(image: FullReference, variant: Variant): Promise<Labels> {
+    return this.#part(image, (reader) => reader.labels(variant.digest));
   }
 
-  #checkDigest({ host }: FullReference, digest: string): void {
-    if (!isSha256(digest)) throw new RegistryError(`${host} names a part by ${quote(digest)}, not by a sha256 digest`);
+  /** Streams a layer as the registry stores it. The digest is verified at the end, so trust nothing before then. */
+  async *blob(image: FullReference, layer: Layer): AsyncGenerator<Buffer> {
+    yield* await this.#part(image, (reader) => reader.openBlob(layer));
   }
 
-  async #part(image: FullReference, type: 'manifests' | 'blobs', digest: string): Promise<Fetched> {
-    this.#checkDigest(image, digest);
-    const part = await this.#fetch(image, type, digest);
-    if (!part) throw new RegistryError(`${image.host} lacks the image's part ${digest}. Copy the whole image again`);
+  async #part<T extends object>(image: FullReference, read: (reader: ImageReader) => Promise<T>): Promise<T> {
+    const foundAt = this.#foundAt.get(image);
+    const others = this.mirrors
+      .route(image)
+      .endpoints.filter((other) => !foundAt || addressOf(other) !== addressOf(foundAt));
+    const endpoints = foundAt ? [foundAt, ...others] : others;
+    const part = await this.#first(image, endpoints, undefined, (endpoint) =>
+      read(this.#reader(endpoint, this.logins)),
+    );
+    if (!part) throw new RegistryError(`${image.host} lacks a part of the image. Copy the whole image again`);
     return part;
   }
 
-  #fetch(image: FullReference, type: 'manifests' | 'blobs', id: string): Promise<Fetched | undefined> {
-    const key = `${formatName(image)}/${type}/${id}`;
-    const fetched = this.#fetched.get(key) ?? this.#limit(() => this.#download(image, type, id));
-    this.#fetched.set(key, fetched);
-    return fetched;
-  }
-
-  async #download(image: FullReference, type: 'manifests' | 'blobs', id: string): Promise<Fetched | undefined> {
-    const reply = await this.#repository(image).get(`${type}/${id}`, type === 'blobs' ? '*/*' : MANIFEST_TYPES);
-    if (saysMissing(reply)) return undefined;
-    if (reply.status !== 200) throw refusalOf(reply);
-    const { schemaVersion, manifests, layers, config, os, architecture, 'os.version': osVersion } = jsonOf(reply);
-    // Schema 1 is hashed without its signatures, so it would otherwise be reported as a wrong digest.
-    if (schemaVersion === 1) throw unreadable(image);
-    const digest = `sha256:${createHash('sha256').update(reply.body).digest('hex')}`;
-    const promised = isSha256(id) ? id : (reply.header('docker-content-digest') ?? '');
-    if (isSha256(promised) && promised !== digest) {
-      throw new RegistryError(`${image.host} sent content that does not match the digest ${promised}`);
+  /** As on a node, any failure moves on to the next place. */
+  async #first<T>(
+    image: FullReference,
+    endpoints: readonly Endpoint[],
+    hint: string | undefined,
+    read: (endpoint: Endpoint) => Promise<T | undefined>,
+  ): Promise<T | undefined> {
+    const failures: RegistryError[] = [];
+    const lacking: RegistryError[] = [];
+    for (const endpoint of endpoints) {
+      try {
+        const found = await read(endpoint);
+        if (found) return found;
+        lacking.push(new RegistryError(`${formatName(endpoint)} does not have it`));
+      } catch (error) {
+        if (!(error instanceof RegistryError)) throw error;
+        failures.push(error);
+      }
     }
-    if (type === 'blobs') return { digest, document: { os, architecture, 'os.version': osVersion } };
-    const fetched = { digest, document: { manifests, layers, config: asObject(config) } };
-    this.#fetched.set(`${formatName(image)}/${type}/${digest}`, Promise.resolve(fetched));
-    return fetched;
+    if (endpoints.length === 0) {
+      const fix = hint ?? 'Add a mirror for it';
+      throw new RegistryError(`the mirror configuration forbids asking ${image.host} for it. ${fix}`);
+    }
+    if (failures.length > 0) throw combined([...lacking, ...failures], hint);
+    return undefined;
   }
 
-  #repository(image: FullReference): Repository {
-    const name = formatName(image);
-    const repository =
-      this.#repositories.get(name) ?? new Repository(image, this.options.plainHttp, this.#transport, this.#logins);
-    this.#repositories.set(name, repository);
-    return repository;
+  #reader(endpoint: Endpoint, logins: Logins): ImageReader {
+    const key = [logins.id, addressOf(endpoint), endpoint.skipVerify, endpoint.ca].join(' ');
+    let reader = this.#readers.get(key);
+    if (!reader) {
+      const repository = new Repository(endpoint, this.options.plainHttp, this.#transport, logins);
+      this.#readers.set(key, (reader = new ImageReader(repository, this.#fetcher(key))));
+    }
+    return reader;
+  }
+
+  #fetcher(repository: string): Fetcher {
+    if (this.options.isWrapped) return { inTurn: (request) => request(), once: (_, download) => download() };
+    return {
+      inTurn: this.#limit,
+      once: async (path, download) => {
+        const key = `${repository} ${path}`;
+        const earlier = this.#documents.get(key) ?? this.#downloads.get(key);
+        if (earlier) return earlier;
+        const started = download().finally(() => this.#downloads.delete(key));
+        this.#downloads.set(key, started);
+        const fetched = await started;
+        if (fetched) this.#documents.set(`${repository} ${path.replace(/\/.*/, '')}/${fetched.digest}`, fetched);
+        return fetched;
+      },
+    };
   }
 }

@@ -6,25 +6,39 @@ import { asList, asName, asObject, asText, type JsonObject } from '../kube/json.
 const INDEX_TYPES = [
   'application/vnd.oci.image.index.v1+json',
   'application/vnd.docker.distribution.manifest.list.v2+json',
-];
+] as const;
 const IMAGE_TYPES = [
   'application/vnd.oci.image.manifest.v1+json',
   'application/vnd.docker.distribution.manifest.v2+json',
-];
+] as const;
 const CONFIG_TYPES = ['application/vnd.oci.image.config.v1+json', 'application/vnd.docker.container.image.v1+json'];
 
 export const MANIFEST_TYPES = [...INDEX_TYPES, ...IMAGE_TYPES].join(', ');
 
 export interface IndexEntry {
   readonly digest: string;
-  /** Undefined where only the entry's own manifest can say: it is an index, or gives no platform. */
+  /** Undefined if the entry is itself an index or gives no platform, so that its manifest has to be read. */
   readonly variant: Variant | undefined;
 }
 
-/** An index entry's `platform` and an image's config have these fields in common. */
+/** Reads a platform. An index entry's `platform` and an image's config have these fields in common. */
 export function variantOf(digest: string, platform: JsonObject, layers?: readonly Layer[]): Variant {
-  const { os, architecture, 'os.version': osVersion } = platform;
-  return { digest, os: asText(os), architecture: asText(architecture), osVersion: asName(osVersion), layers };
+  const { os, architecture, variant, 'os.version': osVersion } = platform;
+  return {
+    digest,
+    os: asText(os),
+    architecture: asText(architecture),
+    variant: asName(variant),
+    osVersion: asName(osVersion),
+    layers,
+  };
+}
+
+/** An OCI document may leave out its media type, and the reply's `Content-Type` or the document's shape then tells. */
+export function mediaTypeOf(document: JsonObject, contentType: string | undefined): string {
+  const types = Array.isArray(document.layers) ? IMAGE_TYPES : INDEX_TYPES;
+  const stated = [document.mediaType, contentType?.split(';')[0]];
+  return stated.map((type) => types.find((known) => known === type)).find(Boolean) ?? types[0];
 }
 
 function isAttestation({ platform, annotations }: JsonObject): boolean {
@@ -40,7 +54,7 @@ export function entriesOf(index: JsonObject): IndexEntry[] {
     .map((entry) => {
       const digest = asText(entry.digest);
       const platform = asObject(entry.platform);
-      const isPlain = asName(platform.os) !== undefined && !INDEX_TYPES.includes(asText(entry.mediaType));
+      const isPlain = asName(platform.os) !== undefined && !INDEX_TYPES.some((type) => type === entry.mediaType);
       return { digest, variant: isPlain ? variantOf(digest, platform) : undefined };
     });
 }
@@ -51,7 +65,7 @@ export function layersOf(manifest: JsonObject): Layer[] {
     .map(({ digest, size }) => ({ digest: asText(digest), size: typeof size === 'number' ? size : 0 }));
 }
 
-/** Undefined for an artifact that is no container image, such as a chart or a signature. */
+/** The digest of a manifest's config. It is undefined for an artifact that is not a container image, such as a chart or a signature. */
 export function configDigestOf(manifest: JsonObject): string | undefined {
   const { mediaType, digest } = asObject(manifest.config);
   return CONFIG_TYPES.includes(asText(mediaType)) ? asText(digest) : undefined;

@@ -1,9 +1,7 @@
 // What a registry's reply says.
 import { asList, asObject, asText, isObject, type JsonObject } from '../kube/json.js';
-import { clip } from '../text/quote.js';
+import { clip, printable } from '../text/quote.js';
 import { RegistryError, type Reply } from './transport.js';
-
-const NOT_THERE = new Set(['MANIFEST_UNKNOWN', 'NAME_UNKNOWN', 'NOT_FOUND']);
 
 function parse({ body }: Reply): unknown {
   try {
@@ -23,12 +21,18 @@ function errorsOf(reply: Reply): JsonObject[] {
   return asList(asObject(parse(reply)).errors).map(asObject);
 }
 
-/** A bare 404 may come from a proxy or a web server, so only the registry's own word counts. */
+/**
+ * Whether the registry lacks what was asked for. The distribution spec requires only the status 404, and some
+ * registries give another status with the message "Not Found". containers/image accepts both.
+ */
 export function saysMissing(reply: Reply): boolean {
-  return reply.status === 404 && errorsOf(reply).some(({ code }) => NOT_THERE.has(asText(code)));
+  if (reply.status === 404) return true;
+  if (reply.status < 400 || reply.status >= 500) return false;
+  return errorsOf(reply).some(({ code, message }) => code === 'MANIFEST_UNKNOWN' || /not found/i.test(asText(message)));
 }
 
-export function refusalOf(reply: Reply, fix = ''): RegistryError {
+/** The status of a reply, with the registry's own explanation if it gives one. */
+export function describeReply(reply: Reply): string {
   const detail = asText(errorsOf(reply)[0]?.message);
-  return new RegistryError(`${reply.url.host} answered ${reply.status}${detail && `: ${clip(detail)}`}${fix}`);
+  return `${reply.url.host} answered ${reply.status}${detail && `: ${printable(clip(detail))}`}`;
 }

@@ -14,7 +14,7 @@ function clientOf(t, host, options) {
   const client = new RegistryClient({
     plainHttp: true,
     timeoutMs: 20_000,
-    logins: { auths: { [host]: { auth: 'c2VjcmV0' } } },
+    logins: new Logins([{ auths: { [host]: { auth: 'c2VjcmV0' } } }]),
     ...options,
   });
   t.teardown(() => client.close());
@@ -25,7 +25,6 @@ await t.test('an answer that says nothing of the image is an error naming the re
   const reply = (status, body, headers) => (_, response) => response.writeHead(status, headers).end(body);
   for (const [handler, cause, reference] of [
     [reply(500, '{"errors":[{"code":"UNKNOWN","message":"disk full"}]}'), 'answered 500: disk full'],
-    [reply(404, '<h1>Not Found</h1>'), 'answered 404'],
     [reply(403, '{"errors":[{"code":"NAME_UNKNOWN"}]}'), 'answered 403'],
     [reply(200, '<html>Sign in</html>'), 'did not answer as a registry does'],
     [reply(200, '{"schemaVersion":1}'), 'neither an index nor a schema 2 manifest'],
@@ -78,11 +77,13 @@ await t.test('an index may have 256 entries and 3 levels', async (t) => {
   for (const image of [wide(257), deep(4)]) await t.rejects(lookUp(image), /256 entries or 3 levels/);
 });
 
-await t.test('a silent registry is given up on once, not for each image', async (t) => {
+await t.test('a silent registry is not waited for once for each image', async (t) => {
   let requests = 0;
   const lookUp = clientOf(t, await standIn(t, () => requests++), { timeoutMs: 300 });
-  for (const tag of ['1', '2']) await t.rejects(lookUp({ tag }), /no answer in 0.3 s/);
-  t.ok(requests <= 1);
+  const tags = Array.from({ length: 100 }, (_, tag) => ({ tag: String(tag) }));
+  const outcomes = await Promise.all(tags.map((tag) => lookUp(tag).catch(({ message }) => message)));
+  t.match([...new Set(outcomes)], [/no answer in 0.3 s/]);
+  t.ok(requests <= MOST_AT_ONCE + 1, `${requests} requests`);
 });
 
 await t.test('429 is waited out', async (t) => {
@@ -129,13 +130,15 @@ await t.test('requests at once are bounded', async (t) => {
 });
 
 await t.test('the login for a name', async (t) => {
-  const logins = new Logins({
-    auths: {
-      'https://index.docker.io/v1/': { auth: 'hub' },
-      'example.com': { username: 'a', password: 'b' },
-      'example.com/team': { auth: 'team' },
+  const logins = new Logins([
+    {
+      auths: {
+        'https://index.docker.io/v1/': { auth: 'hub' },
+        'example.com': { username: 'a', password: 'b' },
+        'example.com/team': { auth: 'team' },
+      },
     },
-  });
+  ]);
   for (const [host, repository, basic] of [
     ['docker.io', 'library/nginx', 'hub'],
     ['example.com', 'team/app', 'team'],
