@@ -1,8 +1,9 @@
 import { distance } from 'fastest-levenshtein';
 
-/** No name that we compare is longer, and the distance costs the product of both lengths. */
+/** Longer words are cut to this length, because the edit distance costs the product of both lengths. */
 const LONGEST_NAME = 253;
 
+/** The candidate with the least edit distance from the word, however great that distance is. */
 export function nearest(word: string, candidates: Iterable<string>): string | undefined {
   const start = word.slice(0, LONGEST_NAME);
   let best: string | undefined;
@@ -14,7 +15,10 @@ export function nearest(word: string, candidates: Iterable<string>): string | un
   return best;
 }
 
-/** One character added, dropped or changed, or two neighbours swapped. A digit is a version, never a slip. */
+/**
+ * Whether two names differ by one added, dropped or changed character, or by two swapped neighbours. A difference in a
+ * digit does not count, because it usually marks another version.
+ */
 export function isOneSlip(a: string, b: string): boolean {
   let start = 0;
   while (start < a.length && a[start] === b[start]) start++;
@@ -24,4 +28,18 @@ export function isOneSlip(a: string, b: string): boolean {
   const right = b.slice(start, b.length - tail);
   if (a === b || /\d/.test(left + right)) return false;
   return (left.length <= 1 && right.length <= 1) || (left.length === 2 && right === left.charAt(1) + left.charAt(0));
+}
+
+/** A name of this length can have two mistakes and still be recognised. */
+const LONG_NAME = 16;
+
+/** The first candidate that the word looks like a mistyping of, if there is one. */
+export function nearMiss(word: string, candidates: readonly string[]): string | undefined {
+  const digitsOf = (name: string): string => name.replace(/\D/g, '');
+  const isTwoSlips = (candidate: string): boolean =>
+    candidate.length >= LONG_NAME &&
+    Math.abs(candidate.length - word.length) <= 2 &&
+    distance(word, candidate) === 2 &&
+    digitsOf(word) === digitsOf(candidate);
+  return candidates.find((candidate) => isOneSlip(word, candidate)) ?? candidates.find(isTwoSlips);
 }
