@@ -5,6 +5,7 @@ import { addCheck } from './check/command.js';
 import { addExplain } from './explain/command.js';
 import { addPin } from './pin/command.js';
 import { addRules } from './rules/command.js';
+import { addSelfTest } from './self-test/command.js';
 import { addServe } from './serve/command.js';
 import { version } from './version.js';
 
@@ -28,6 +29,7 @@ export function program(name: string, finish: (exitCode: number) => void): Comma
 Exit codes: 0 nothing denied, 1 something denied, 2 could not run.`,
   );
 
-  for (const add of [addCheck, addAudit, addExplain, addPin, addRules, addServe]) add({ name, command, finish });
+  const commands = [addCheck, addAudit, addExplain, addPin, addRules, addServe, addSelfTest];
+  for (const add of commands) add({ name, command, finish });
   return root;
 }
