@@ -100,6 +100,7 @@ export const valuesSchema = {
     }),
     serviceMonitor: closed({ enabled: flag, interval: text, labels: strings }),
     alerts: closed({ enabled: flag, labels: strings }),
+    selfTest: closed({ enabled: flag, waitSeconds: integer(0, 3600) }),
     commonLabels: strings,
     nameOverride: text,
     fullnameOverride: text,

@@ -150,6 +150,12 @@ alerts:
   enabled: false
   labels: {}
 
+selfTest:
+  # The pod that `helm test` runs. Turn it off if you apply the output of `helm template` without --skip-tests.
+  enabled: true
+  # How long the test keeps trying while the webhook starts.
+  waitSeconds: 60
+
 # Labels for every object and pod that the chart creates.
 commonLabels: {}
 # Replaces "runtimefit" in names and in the pod selector. A selector cannot change, so set this only when installing.

@@ -112,7 +112,10 @@ await t.test('rendering', needs('helm'), async (t) => {
     t.strictSame([spec.volumes.at(-1).name, volumeMounts.at(-1).mountPath], ['more', '/more']);
 
     const own = await render({ serviceAccount: { create: false, name: 'account' }, rbac: { create: false } });
-    t.strictSame([...own('ServiceAccount'), ...own('Role'), ...own('RoleBinding')], []);
+    const names = [...own('ServiceAccount'), ...own('Role'), ...own('RoleBinding')].map(
+      ({ metadata }) => metadata.name,
+    );
+    t.strictSame(names, ['runtimefit-self-test']);
   });
 
   await t.test('the container has a group, unless the user or OpenShift chooses it', async (t) => {

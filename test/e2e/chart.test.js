@@ -3,7 +3,7 @@ import { makeCertificate } from '../../certs/make.js';
 import { ControlPlane } from '../support/control-plane.js';
 import { needs } from '../support/needs.js';
 import { namespace, pod, runtimeClass } from '../support/objects.js';
-import { must, until } from '../support/process.js';
+import { must, runtimefit, tempFolder, until } from '../support/process.js';
 import { NAMESPACE, Release } from '../support/release.js';
 
 await t.test('on a cluster', needs('control plane'), async (t) => {
@@ -20,6 +20,25 @@ await t.test('on a cluster', needs('control plane'), async (t) => {
     const object = { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'p', namespace: NAMESPACE }, spec };
     t.match(await plane.post(object, '?dryRun=All'), { status: 201, json: { spec: { priority: 1e9 } } });
     t.equal((await plane.post({ ...object, spec: { ...spec, securityContext: {} } }, '?dryRun=All')).status, 403);
+  });
+
+  await t.test('helm test passes only if the webhook answers, and leaves no access behind', async (t) => {
+    t.match(await release.test(), {
+      helm: { code: 0 },
+      pod: { stdout: /^passed: the mutating webhook denied .*\npassed: the validating webhook denied / },
+    });
+    await release.apply({ selfTest: { waitSeconds: 1 } });
+    await release.stopPod(release.pod);
+    t.match(await release.test(), {
+      helm: { code: 1 },
+      pod: { code: 1, stdout: /^failed: the mutating webhook said nothing .*\nfailed: .*accepted it/ },
+    });
+    const left = await plane.get('serviceaccount,clusterrole,clusterrolebinding,runtimeclass', '-n', NAMESPACE);
+    t.strictSame(
+      left.items.filter(({ metadata }) => metadata.name.endsWith('self-test')),
+      [],
+    );
+    await plane.kubectl('delete', 'pod/runtimefit-self-test', '-n', NAMESPACE);
   });
 
   await t.test('an upgrade keeps the certificate, and a changed configuration rolls the pods', async (t) => {
@@ -41,6 +60,20 @@ await t.test('on a cluster', needs('control plane'), async (t) => {
       code: 0,
       stderr: /^Warning: .*pod-os-conflict/,
     });
+  });
+
+  await t.test('self-test expects what the configuration says, and never passes on nothing', async (t) => {
+    const selfTest = (config, env = plane.env) =>
+      runtimefit(['self-test', '--wait=0', `--config=${tempFolder({ config })}/config`], { env });
+    t.match(await selfTest({ mode: 'audit', rules: { 'handler-invalid': 'off' } }), {
+      code: 0,
+      stdout: /^not tested: the mutating .*\npassed: the validating webhook warned about/,
+    });
+    t.match(await selfTest({}), { code: 1, stdout: /^failed: the mutating webhook warned .* should have denied it/ });
+    const rules = { 'handler-invalid': 'off', 'windows-build-invalid': 'off' };
+    t.match(await selfTest({ rules }), { code: 2, stderr: 'nothing was tested' });
+    const KUBECONFIG = plane.writeKubeconfig(await plane.tokenOf('runtimefit', NAMESPACE));
+    t.match(await selfTest({}, { KUBECONFIG }), { code: 2, stderr: 'cannot patch resource "runtimeclasses"' });
   });
 
   await t.test('an existing Secret, with every optional object, and namespaces opted in', async (t) => {

@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 
 import { join } from 'node:path';
 import { CHART, NAMESPACE } from './chart.js';
 import { runtimeClass } from './objects.js';
-import { freePort, must, tempFolder, until } from './process.js';
+import { freePort, must, runtimefit, start, tempFolder, until } from './process.js';
 import { startServer } from './server.js';
 import { TcpProxy } from './tcp-proxy.js';
 
@@ -12,7 +12,7 @@ export { CHART, NAMESPACE };
 const ENTRIES = ['pods', 'podsAppliedAgain', 'runtimeClasses', 'pinnedImageSets', 'machineConfigPools'];
 export const FAIL_CLOSED = { failurePolicy: Object.fromEntries(ENTRIES.map((entry) => [entry, 'Fail'])) };
 
-/** As the kubelet writes a volume: each file is a link through `..data`, and one rename swaps them all. */
+/** Writes a volume as the kubelet does: each file is a link through `..data`, and one rename swaps them all. */
 export function project(folder, files) {
   const version = `..${crypto.randomUUID()}`;
   mkdirSync(join(folder, version), { recursive: true });
@@ -34,10 +34,10 @@ export class Release {
     this.port = port;
   }
 
-  /** With a pod running, once the API server calls it. */
-  static async start(plane, values, podOptions) {
+  /** Installs the chart and starts one pod. Returns once the API server calls that pod. */
+  static async start(plane, values, podOptions, helmOptions) {
     const release = new Release(plane, await freePort());
-    await release.apply(values);
+    await release.apply(values, helmOptions);
     const { spec } = await plane.get('service', 'runtimefit', '-n', NAMESPACE);
     release.address = spec.clusterIP;
     await release.proxy.listen(release.port, release.address);
@@ -46,11 +46,11 @@ export class Release {
     return release;
   }
 
-  /** `helm upgrade --install`. */
-  apply(values = {}) {
-    const args = ['upgrade', '--install', 'runtimefit', CHART, '-n', NAMESPACE, '--create-namespace', '-f', '-'];
+  /** Runs `helm upgrade --install`, and returns its output. */
+  apply(values = {}, { chart = CHART, flags = [] } = {}) {
+    const args = ['upgrade', '--install', 'runtimefit', chart, '-n', NAMESPACE, '--create-namespace', '-f', '-'];
     const input = JSON.stringify({ ...values, service: { port: this.port } });
-    return must('helm', args, { env: this.plane.env, input });
+    return must('helm', [...args, ...flags], { env: this.plane.env, input });
   }
 
   /** The API server learns of webhook configurations by a watch, so each of the two is tried until it answers. */
@@ -67,11 +67,48 @@ export class Release {
   async #mount(root, { volumes, containers }) {
     for (const { name, mountPath } of containers[0].volumeMounts) {
       const { secret, configMap } = volumes.find((volume) => volume.name === name);
+      if (!secret && !configMap) continue;
       const source = secret ? `secrets/${secret.secretName}` : `configmaps/${configMap.name}`;
       const { data } = (await this.plane.api(`/api/v1/namespaces/${NAMESPACE}/${source}`)).json;
       const files = Object.entries(data).map(([file, value]) => [file, secret ? atob(value) : value]);
       project(join(root, mountPath), Object.fromEntries(files));
     }
+  }
+
+  /** Writes a pod's volumes under a new folder, and returns what a local process needs in order to act as that pod. */
+  async #localize(spec, apiUrl) {
+    const [container] = spec.containers;
+    const root = tempFolder();
+    await this.#mount(root, spec);
+    const args = container.args.map((argument) => argument.replace('=/', `=${root}/`));
+    const apiHost = new URL(apiUrl ?? this.plane.url).hostname;
+    const expand = (value = '') => value.replaceAll('$(KUBERNETES_SERVICE_HOST)', apiHost);
+    const env = Object.fromEntries((container.env ?? []).map(({ name, value }) => [name, expand(value)]));
+    env.KUBECONFIG = this.plane.writeKubeconfig(await this.plane.tokenOf(spec.serviceAccountName, NAMESPACE), apiUrl);
+    return { root, args, env };
+  }
+
+  /** Runs a pod that ends by itself, and returns its exit code and output. */
+  async runPod(spec) {
+    const { args, env } = await this.#localize(spec);
+    return runtimefit(args, { env });
+  }
+
+  /** Runs `helm test`, and its pod when Helm has created it. Returns the exit code and output of each. */
+  async test() {
+    const path = `/api/v1/namespaces/${NAMESPACE}/pods/runtimefit-self-test`;
+    const helm = start('helm', ['test', 'runtimefit', '-n', NAMESPACE, '--logs'], { env: this.plane.env });
+    const { spec } = await until('the test pod', async () => {
+      const { json } = await this.plane.api(path);
+      return json.status.phase === 'Pending' && json;
+    });
+    const pod = await this.runPod(spec);
+    await this.plane.api(`${path}/status`, {
+      method: 'PATCH',
+      headers: { 'content-type': 'application/merge-patch+json' },
+      body: { status: { phase: pod.code === 0 ? 'Succeeded' : 'Failed' } },
+    });
+    return { pod, helm: await helm.ended };
   }
 
   /**
@@ -81,13 +118,8 @@ export class Release {
   async preparePod({ apiUrl, nodeOptions = '', host = '127.0.0.1', port = 0 } = {}) {
     const deployment = await this.plane.api(`/apis/apps/v1/namespaces/${NAMESPACE}/deployments/runtimefit`);
     const { spec } = deployment.json.spec.template;
-    const [container] = spec.containers;
-    const root = tempFolder();
-    await this.#mount(root, spec);
-    const args = container.args.map((argument) => argument.replace('=/', `=${root}/`));
-    const env = Object.fromEntries(container.env.map(({ name, value }) => [name, value]));
+    const { root, args, env } = await this.#localize(spec, apiUrl);
     env.NODE_OPTIONS += ` ${nodeOptions}`;
-    env.KUBECONFIG = this.plane.writeKubeconfig(await this.plane.tokenOf(spec.serviceAccountName, NAMESPACE), apiUrl);
     const tlsFolder = join(root, 'etc/runtimefit/tls');
     const ca = readFileSync(join(tlsFolder, 'ca.crt'), 'utf8');
     return async () => {
@@ -101,7 +133,7 @@ export class Release {
     };
   }
 
-  /** Returns it ready, and in the Service. */
+  /** Starts a pod, waits until it is ready, and adds it to the Service. */
   async startPod(options) {
     const pod = await (await this.preparePod(options))();
     await pod.ready();
@@ -109,7 +141,7 @@ export class Release {
     return pod;
   }
 
-  /** Takes it out of the Service. */
+  /** Takes a pod out of the Service. */
   forget(pod) {
     this.proxy.targets = this.proxy.targets.filter((target) => target !== pod.endpoint);
   }
@@ -120,7 +152,7 @@ export class Release {
     await pod.stop();
   }
 
-  /** As a rollout does after `apply`. */
+  /** Replaces the pods with a new one, as a rollout does after `apply`. */
   async replacePods(podOptions) {
     for (const pod of this.pods) await this.stopPod(pod);
     this.pod = await this.startPod(podOptions);

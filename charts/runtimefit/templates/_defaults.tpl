@@ -62,5 +62,6 @@ rbac: { create: true }
 networkPolicy: { apiServerPorts: [443, 6443] }
 serviceMonitor: { interval: 30s, labels: {} }
 alerts: { labels: {} }
+selfTest: { enabled: true, waitSeconds: 60 }
 commonLabels: {}
 {{- end -}}

@@ -52,6 +52,12 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- mergeOverwrite dict $root.Values.commonLabels (last .) $own $selector | toYaml -}}
 {{- end -}}
 
+{{/* Takes the context and a job's name. The name label differs so that the webhook's Service does not select the pod. */}}
+{{- define "runtimefit.jobLabels" -}}
+{{- $labels := include "runtimefit.labelsWith" (list (first .) (first .).Values.podLabels) | fromYaml -}}
+{{- set $labels "app.kubernetes.io/name" (print (include "runtimefit.name" (first .)) "-" (last .)) | toYaml -}}
+{{- end -}}
+
 {{/* The metadata of a namespaced object that has the usual name. */}}
 {{- define "runtimefit.metadata" -}}
 {{- include "runtimefit.metadataWith" (list . dict) -}}

@@ -42,11 +42,20 @@ dnsConfig: {{ toJson . }}
 {{- end }}
 {{- end -}}
 
+{{/* For the pods that run once. They leave out the webhook's pod affinity, which is about its own replicas. */}}
+{{- define "runtimefit.jobFields" -}}
+restartPolicy: Never
+{{ include "runtimefit.podFields" . }}
+{{- with (.Values.affinity).nodeAffinity }}
+affinity: {{ toJson (dict "nodeAffinity" .) }}
+{{- end }}
+{{- end -}}
+
 {{- define "runtimefit.containerFields" -}}
 {{- $security := deepCopy .Values.securityContext -}}
 {{- /*
-The kubelet takes the user from the image but not the group, so the process would have group 0. The group is set on the
-container because containerd refuses a pod-level group that has no user. OpenShift is left to choose both.
+The kubelet takes the user from the image but not the group, which is then 0 unless the image's /etc/passwd has the user.
+The group is set on the container because containerd refuses a pod-level group without a user. OpenShift chooses both.
 */ -}}
 {{- $isOpenShift := or (.Capabilities.APIVersions.Has "security.openshift.io/v1") (eq .Values.certificate.mode "openshift") -}}
 {{- if not (or $isOpenShift (hasKey $security "runAsGroup") (hasKey .Values.podSecurityContext "runAsGroup")) -}}
