@@ -6,7 +6,7 @@ const LONGEST_REFERENCE = 447;
 const LONGEST_NAMESPACE = 61;
 const DIGEST_LENGTH = '@sha256:'.length + 64;
 
-/** Why the CRD refuses a name that is valid elsewhere, with the fix. */
+/** Says why the CRD refuses a name that is valid elsewhere, and how to fix it. */
 export function unsupportedName(reference: Reference): string | undefined {
   const { host = '', repository } = reference;
   const [, domain = '', port] = /^(.*?)(?::(\d+))?$/s.exec(host) ?? [];
@@ -24,7 +24,7 @@ export function unsupportedName(reference: Reference): string | undefined {
   return undefined;
 }
 
-/** The CRD's own two rules. Some names that no runtime can pull pass them. */
+/** Whether a name passes the CRD's own validation. Some names pass it although no runtime can pull them. */
 export function passesCrd(text: string): boolean {
   return (
     text.length <= LONGEST_REFERENCE &&
@@ -34,16 +34,17 @@ export function passesCrd(text: string): boolean {
 
 export interface Layer {
   readonly digest: string;
-  /** Compressed, in bytes. */
+  /** The compressed size, in bytes. */
   readonly size: number;
+  readonly mediaType?: string | undefined;
 }
 
-/** A layer that several images share counts once. */
+/** The bytes that these layers take. A layer that several images share counts once. */
 export function totalSize(layers: readonly Layer[]): number {
   return [...new Map(layers.map(({ digest, size }) => [digest, size])).values()].reduce((sum, size) => sum + size, 0);
 }
 
-/** The machine-config daemon doubles compressed sizes for unpacking, and refuses when they reach the room left. */
+/** Whether layers fit a disk, by the machine-config daemon's estimate that they double in size when unpacked. */
 export function fitsDisk(compressed: number, allocatable: number, reserve: number): boolean {
   return 2 * compressed < allocatable - reserve;
 }

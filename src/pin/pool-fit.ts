@@ -1,6 +1,7 @@
 import { ROLE_LABEL } from '../kube/names.js';
 import { takesSet, type MachineConfigPool } from '../kube/openshift.js';
 import { diskUse } from '../policy/rules/sets/disk.js';
+import { audiencesOf } from '../policy/subjects/set-audience.js';
 import type { Context } from '../policy/rule.js';
 import { byteSize, counted, quote } from '../text/quote.js';
 import type { Pin } from './resolve.js';
@@ -24,8 +25,10 @@ export function poolFit(
   const untaken = isTaken
     ? []
     : [`${name} does not take ${ROLE_LABEL}=${metadata.labels[ROLE_LABEL] ?? ''}. Check --role`];
-  const images = pins.map(({ variants }) => variants);
-  const uses = diskUse(pool, images, context);
+  const images = new Map(pins.map(({ name, variants }) => [name, { found: true, digest: '', variants } as const]));
+  const set = { name: metadata.name, labels: new Map(Object.entries(metadata.labels)) };
+  const audiences = audiencesOf(set, context.view).filter(({ pools }) => pools.includes(pool.name));
+  const uses = diskUse([...images.keys()], audiences, { ...context, images });
   const [tightest] = uses;
   if (!tightest)
     return { fits: true, lines: [...untaken, `no node of ${name} reports its storage, so the fit is unknown`] };

@@ -4,6 +4,8 @@ import { asList, asObject, type JsonObject } from '../../kube/json.js';
 import { namedEntries, readPinnedImageSet, readPool } from '../../kube/openshift.js';
 import type { MachineConfigPool, PinnedImageSet } from '../../kube/openshift.js';
 import type { Path } from '../../kube/path.js';
+import type { ClusterView } from '../view.js';
+import { audiencesOf } from './set-audience.js';
 
 export interface PinnedImage {
   readonly name: string;
@@ -13,15 +15,15 @@ export interface PinnedImage {
 
 export interface SetSubject {
   readonly set: PinnedImageSet;
-  /** `spec.pinnedImages`, whatever it is. */
+  /** The value of `spec.pinnedImages`, which may have any shape. */
   readonly list: unknown;
-  /** The entries of the right shape, up to the most that a set holds. */
+  /** The well-formed entries, up to the most that a set may hold. */
   readonly images: readonly PinnedImage[];
 }
 
 export interface PoolSubject {
   readonly pool: MachineConfigPool;
-  /** `spec.pinnedImageSets`, whatever it is. */
+  /** The value of `spec.pinnedImageSets`, which may have any shape. */
   readonly list: unknown;
 }
 
@@ -37,6 +39,20 @@ export function setSubject(object: JsonObject): SetSubject {
     reference: splitReference(name),
   }));
   return { set: readPinnedImageSet(object), list, images };
+}
+
+/**
+ * The images that the rules need facts about to judge a set: its own, and those of the sets that share a disk with it.
+ * A name without a host or a digest is left out, since it is a finding already.
+ */
+export function imagesToMeasure(object: JsonObject, view: ClusterView): string[] {
+  const { set, images } = setSubject(object);
+  const others = new Set(audiencesOf(set, view).flatMap(({ otherSets }) => otherSets));
+  const names = [...images.map(({ name }) => name), ...[...others].flatMap((other) => other.images ?? [])];
+  return [...new Set(names)].filter((name) => {
+    const { host, digest } = splitReference(name);
+    return host !== undefined && digest !== undefined;
+  });
 }
 
 export function poolSubject(object: JsonObject): PoolSubject {

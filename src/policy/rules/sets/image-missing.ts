@@ -11,7 +11,7 @@ export const imageMissing: Rule<SetSubject> = {
   *check(subject, { images }) {
     for (const { name, path } of subject.images) {
       if (images?.get(name)?.found !== false) continue;
-      const message = `the registry does not have ${quote(name)}, so the pool would degrade. Push it, or find a current digest with \`runtimefit pin\``;
+      const message = `the registry does not have ${quote(name)}, so the nodes cannot pull it. Push it, or find a current digest with \`runtimefit pin\``;
       yield { path, value: name, message };
     }
   },

@@ -4,10 +4,12 @@ import { imageInvalid } from './image-invalid.js';
 import { imageList } from './image-list.js';
 import { imageMissing } from './image-missing.js';
 import { imageNotPinned } from './image-not-pinned.js';
+import { pinnedImagePlatform } from './image-platform.js';
 import { imageUnsupported } from './image-unsupported.js';
 import { poolDisk } from './pool-disk.js';
 import { poolSetIgnored } from './pool-set-ignored.js';
 import { poolSetInvalid } from './pool-set-invalid.js';
+import { setNoNodes } from './set-no-nodes.js';
 import { setNoPool } from './set-no-pool.js';
 
 export const setRules: readonly Rule<SetSubject>[] = [
@@ -16,7 +18,9 @@ export const setRules: readonly Rule<SetSubject>[] = [
   imageUnsupported,
   imageList,
   setNoPool,
+  setNoNodes,
   imageMissing,
+  pinnedImagePlatform,
   poolDisk,
 ];
 

@@ -3,7 +3,7 @@ import type { Path } from '../../../kube/path.js';
 import { quote } from '../../../text/quote.js';
 import type { Fault } from '../../rule.js';
 
-/** The faults of shape in a CRD's list of `{name}`, keyed by name. Entries past `most` are not looked at. */
+/** The faults in the shape of a list whose entries must be `{name}`, each name once. It reads only `most` entries. */
 export function* namedListFaults(list: unknown, path: Path, noun: string, most: number): Generator<Fault> {
   const form = `"- name: <${noun}>"`;
   const fault = (steps: Path, value: string, message: string): Fault => ({
@@ -18,7 +18,7 @@ export function* namedListFaults(list: unknown, path: Path, noun: string, most: 
   }
   const entries: readonly unknown[] = list;
   if (entries.length > most) {
-    const fix = noun === 'image' ? 'Split the set; `runtimefit pin` does it' : 'Merge some of the sets';
+    const fix = noun === 'image' ? 'Run `runtimefit pin` on the set to split it' : 'Merge some of the sets';
     yield fault([], `${entries.length} entries`, `has ${entries.length} entries, and the limit is ${most}. ${fix}`);
   }
   const seen = new Map<string, number>();

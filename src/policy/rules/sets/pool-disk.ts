@@ -1,28 +1,28 @@
-import { takesSet } from '../../../kube/openshift.js';
-import { byteSize, quote } from '../../../text/quote.js';
-import { diskUse } from './disk.js';
-import { IMAGES_PATH, type SetSubject } from '../../subjects/openshift.js';
+import { quote } from '../../../text/quote.js';
 import type { Rule } from '../../rule.js';
+import { IMAGES_PATH, type SetSubject } from '../../subjects/openshift.js';
+import { audiencesOf } from '../../subjects/set-audience.js';
+import { describeNeed, describeRoom, diskUse } from './disk.js';
 
 export const poolDisk: Rule<SetSubject> = {
   id: 'pool-disk',
   defaultAction: 'warn',
-  summary: "The set does not fit the disk of a pool's node.",
+  summary: "A node's disk is too small for the set and the other sets that the node pulls.",
   readsRegistry: true,
   *check({ set, images }, context) {
-    if (!context.images) return;
-    const found = images
-      .map(({ name }) => context.images?.get(name))
-      .flatMap((facts) => (facts?.found ? [facts.variants] : []));
-    for (const pool of context.view.pools?.values() ?? []) {
-      const uses = takesSet(pool, set) && found.length > 0 ? diskUse(pool, found, context) : [];
+    const names = images.map(({ name }) => name).filter((name) => context.images?.get(name)?.found);
+    if (names.length === 0) return;
+    const audiences = audiencesOf(set, context.view);
+    for (const pool of new Set(audiences.map(({ through }) => through))) {
+      const ofPool = audiences.filter(({ through }) => through === pool);
+      const uses = diskUse(names, ofPool, context);
       const tight = uses.filter(({ fits }) => !fits);
       const [worst] = tight;
       if (!worst) continue;
       yield {
         path: IMAGES_PATH,
-        value: pool.name,
-        message: `needs ${byteSize(2 * worst.compressed)} unpacked, too much for ${tight.length} of ${uses.length} nodes in the pool ${quote(pool.name)}, which would degrade: ${quote(worst.node.name)} has ${byteSize(worst.room)} above the reserve. Pin less, or enlarge the disks`,
+        value: pool,
+        message: `the set ${describeNeed(worst)}, too much for ${tight.length} of ${uses.length} nodes in the pool ${quote(pool)}: ${describeRoom(worst)}. A full disk makes the kubelet evict pods. Pin less, or enlarge the disks`,
       };
     }
   },

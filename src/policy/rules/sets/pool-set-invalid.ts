@@ -6,7 +6,7 @@ import { namedListFaults } from './named-list.js';
 import { MOST_POOL_SETS, SETS_PATH, type PoolSubject } from '../../subjects/openshift.js';
 import type { Rule } from '../../rule.js';
 
-/** The CRD's pattern, which unlike an object's name admits capitals. */
+/** Whether the pool's CRD accepts the name. Its pattern admits capitals, although no object's name can have them. */
 function isSetName(name: string): boolean {
   return name.length <= 253 && /^[A-Za-z0-9.-]+$/.test(name) && name.toLowerCase().split('.').every(isDnsLabel);
 }
