@@ -14,6 +14,8 @@ const port = integer(1, 65535);
 // The container has no privilege to bind a lower one.
 const highPort = integer(1024, 65535);
 const policy = { enum: ['Ignore', 'Fail'] };
+/** PEM text, so that a file's path or base64 given by mistake is refused before the pods crash on it. */
+const certificates = { ...text, pattern: '^$|-----BEGIN CERTIFICATE-----' };
 const named = { ...object, required: ['name'], properties: { name: text } };
 const probe = closed({
   initialDelaySeconds: integer(0),
@@ -55,6 +57,7 @@ export const valuesSchema = {
       generated: closed({ days: integer(1, 36500) }),
       certManager: closed({ issuerRef: closed({ name: text, kind: text, group: text }) }),
       existing: closed({ secretName: text, caBundle: text }),
+      client: closed({ caBundle: certificates, names: listOf(text) }),
     }),
     service: closed({ port, annotations: strings }),
     listenAddress: { ...text, minLength: 1 },

@@ -47,6 +47,12 @@ certificate:
     secretName: ''
     # Its CA, in PEM. Empty reads ca.crt from the Secret, or leaves it to an injector named in webhook.annotations.
     caBundle: ''
+  # Makes the server refuse callers that have no client certificate. The API server must be configured to send one.
+  client:
+    # The CA that signs the API server's client certificate, in PEM form.
+    caBundle: ''
+    # The common names to accept. Empty accepts every certificate that the CA signed.
+    names: []
 
 service:
   port: 443

@@ -147,6 +147,8 @@ await t.test('rendering', needs('helm'), async (t) => {
       [{ ports: { ops: 10250 } }, 'ports.webhook and ports.ops are both 10250'],
       [{ hostNetwork: true, hostPorts: { ops: 10270 } }, 'hostPorts.webhook and hostPorts.ops'],
       [{ image: { tag: 2026122512000000 } }, 'Put it in quotes'],
+      [{ certificate: { client: { names: ['a'] } } }, 'certificate.client.caBundle'],
+      [{ certificate: { client: { caBundle: 'ca.crt' } } }, 'BEGIN CERTIFICATE'],
       [{ fullnameOverride: '1st' }, 'Set fullnameOverride to a name that starts with a letter'],
       [{ serviceAccount: { create: false } }, 'serviceAccount.name'],
       [{ autoscaling: { enabled: true, minReplicas: 7 } }, 'autoscaling.maxReplicas'],

@@ -1,13 +1,30 @@
+import { X509Certificate } from 'node:crypto';
+import { join } from 'node:path';
 import t from 'tap';
-import { makeCertificate } from '../../certs/make.js';
+import { makeCertificate, writeCertificate } from '../../certs/make.js';
 import { ControlPlane } from '../support/control-plane.js';
 import { needs } from '../support/needs.js';
-import { namespace, pod, runtimeClass } from '../support/objects.js';
+import { namespace, pod, review, runtimeClass } from '../support/objects.js';
 import { must, runtimefit, tempFolder, until } from '../support/process.js';
 import { NAMESPACE, Release } from '../support/release.js';
 
+/** Returns the API server's flag that makes it present this certificate to our webhook. */
+function presenting({ certFile, keyFile }) {
+  const user = { 'client-certificate': certFile, 'client-key': keyFile };
+  const kubeConfigFile = join(
+    tempFolder({ users: { apiVersion: 'v1', kind: 'Config', users: [{ name: '*', user }] } }),
+    'users',
+  );
+  const apiVersion = 'apiserver.config.k8s.io/v1';
+  const configuration = { apiVersion, kind: 'WebhookAdmissionConfiguration', kubeConfigFile };
+  const plugins = ['MutatingAdmissionWebhook', 'ValidatingAdmissionWebhook'].map((name) => ({ name, configuration }));
+  const folder = tempFolder({ admission: { apiVersion, kind: 'AdmissionConfiguration', plugins } });
+  return { 'admission-control-config-file': join(folder, 'admission') };
+}
+
 await t.test('on a cluster', needs('control plane'), async (t) => {
-  const plane = await ControlPlane.start();
+  const client = await writeCertificate(tempFolder());
+  const plane = await ControlPlane.start({ apiFlags: presenting(client) });
   t.teardown(() => plane.stop());
   await plane.create(namespace(NAMESPACE, { 'pod-security.kubernetes.io/enforce': 'restricted' }));
   const release = await Release.start(plane);
@@ -74,6 +91,18 @@ await t.test('on a cluster', needs('control plane'), async (t) => {
     t.match(await selfTest({ rules }), { code: 2, stderr: 'nothing was tested' });
     const KUBECONFIG = plane.writeKubeconfig(await plane.tokenOf('runtimefit', NAMESPACE));
     t.match(await selfTest({}, { KUBECONFIG }), { code: 2, stderr: 'cannot patch resource "runtimeclasses"' });
+  });
+
+  await t.test('with a client CA, the server answers the API server and nobody else', async (t) => {
+    const name = new X509Certificate(client.cert).subject.replace('CN=', '');
+    await release.apply({
+      certificate: { client: { caBundle: client.cert, names: [name] } },
+      webhook: { failurePolicy: { pods: 'Fail' } },
+    });
+    await release.replacePods();
+    t.match(await plane.post(pod('p', 'windows-2022'), '?dryRun=All'), { json: { spec: { nodeSelector: Object } } });
+    t.equal((await release.pod.post('/mutate', review(pod('p', 'windows-2022')), release.pod.tls)).status, 403);
+    t.ok((await get('deployment')).spec.template.spec.containers[0].args.includes('--failure-policy=Fail'));
   });
 
   await t.test('an existing Secret, with every optional object, and namespaces opted in', async (t) => {

@@ -36,6 +36,7 @@ certificate:
   generated: { days: 3650 }
   certManager: {}
   existing: {}
+  client: {}
 service: { port: 443, annotations: {} }
 listenAddress: 0.0.0.0
 ports: { webhook: 10250, ops: 8080 }

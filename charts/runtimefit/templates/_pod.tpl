@@ -84,6 +84,11 @@ terminationMessagePolicy: FallbackToLogsOnError
 {{/* The files in the ConfigMap. The server reads them once, so the Deployment rolls its pods when they change. */}}
 {{- define "runtimefit.files" -}}
 {{- $files := dict "config.yaml" (printf "%s\n" (toYaml .Values.config)) -}}
+{{- range $name, $content := dict "client-ca.crt" .Values.certificate.client.caBundle -}}
+{{- if $content -}}
+{{- $_ := set $files $name $content -}}
+{{- end -}}
+{{- end -}}
 {{- toYaml $files -}}
 {{- end -}}
 

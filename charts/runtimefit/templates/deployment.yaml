@@ -80,6 +80,19 @@ spec:
             - --config=/etc/runtimefit/config/config.yaml
             - --drain={{ .Values.drainSeconds }}
             - --log-level={{ .Values.logLevel }}
+            {{- if eq .Values.webhook.failurePolicy.pods "Fail" }}
+            - --failure-policy=Fail
+            {{- end }}
+            {{- with .Values.certificate.client }}
+            {{- if .caBundle }}
+            - --client-ca=/etc/runtimefit/config/client-ca.crt
+            {{- else if .names }}
+            {{- fail "certificate.client.names is set, so also set certificate.client.caBundle to the CA that signs those certificates" }}
+            {{- end }}
+            {{- range .names }}
+            - {{ print "--client-name=" . | quote }}
+            {{- end }}
+            {{- end }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
