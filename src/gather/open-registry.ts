@@ -18,7 +18,7 @@ export interface RegistryFlags {
   readonly caFile?: string;
   readonly plainHttp?: true;
   readonly mirrors?: readonly string[];
-  readonly clusterPullSecret?: true;
+  readonly clusterPullSecret?: true | undefined;
   /** In seconds. */
   readonly timeout: number;
 }

@@ -1,0 +1,222 @@
+// The server's view of images. It answers from memory, and looks up what it lacks through a plain client.
+import type { ImageFacts } from '../images/facts.js';
+import { formatName, parseImage, type FullReference } from '../images/reference.js';
+import { causeOf } from '../text/errors.js';
+import type { Globs } from '../text/glob.js';
+import type { RegistryClient } from './client.js';
+import { FactStore, type Slot } from './fact-store.js';
+import { FairQueue, type Job } from './fair-queue.js';
+import type { PodSecrets } from './pod-secrets.js';
+import { DeniedError, RegistryError } from './transport.js';
+
+/** The longest host, repository, tag and digest come to less than this. */
+const LONGEST_IMAGE = 1024;
+const LONGEST_SECRET_NAME = 253;
+const MOST_POD_SECRETS = 8;
+
+/** A pod or a pod template, as far as its images go. */
+export interface ImageRequest {
+  /** The images as they are written. */
+  readonly images: readonly string[];
+  readonly namespace: string;
+  /** The names in `spec.imagePullSecrets`. */
+  readonly pullSecrets: readonly string[];
+}
+
+export type FactsByImage = ReadonlyMap<string, ImageFacts>;
+
+export interface ImageCacheOptions {
+  readonly client: RegistryClient;
+  readonly registries: Globs;
+  readonly waitMs: number;
+  /** Without this, a pod's own pull secrets are not used. */
+  readonly podSecrets?: PodSecrets | undefined;
+  /** No look-up starts before this resolves. */
+  readonly ready?: Promise<unknown>;
+  readonly onFailure?: (failure: { image: string; namespace: string; cause: string }) => void;
+  /** A monotonic clock in milliseconds. */
+  readonly now?: () => number;
+}
+
+/** A look-up that is queued or running. */
+class LookUp {
+  readonly done: Promise<void>;
+  /** The namespaces that have queued it. */
+  readonly tenants = new Set<string>();
+  readonly job: Job;
+  isStarted = false;
+  /** Once a request has waited for it in vain, no other waits. A pod thus waits once, not at each webhook. */
+  isLate = false;
+
+  constructor(work: () => Promise<void>) {
+    let finish: () => void;
+    this.done = new Promise((resolve) => (finish = resolve));
+    this.job = () => {
+      if (this.isStarted) return undefined;
+      this.isStarted = true;
+      return work().then(finish);
+    };
+  }
+}
+
+export class ImageCache {
+  readonly counts = { hits: 0, lookUps: 0, failures: 0, missedWaits: 0, dropped: 0 };
+  readonly #store: FactStore;
+  readonly #queue = new FairQueue();
+  readonly #lookUps = new Map<string, LookUp>();
+
+  constructor(private readonly options: ImageCacheOptions) {
+    this.#store = new FactStore(options.now ?? (() => performance.now()));
+  }
+
+  get size(): FactStore['size'] {
+    return this.#store.size;
+  }
+
+  /** Lets the next pod try again at once, as it should when the logins or the mirrors have changed. */
+  forgetFailures(): void {
+    this.#store.forgetFailures();
+  }
+
+  /**
+   * The facts about a pod's images, by image as written. An image that was not read has no entry.
+   * The result is a promise only if there is a look-up to wait for. It resolves within the wait and never rejects.
+   */
+  read(request: ImageRequest): FactsByImage | Promise<FactsByImage> {
+    const facts = new Map<string, ImageFacts>();
+    let pending: Map<string, LookUp> | undefined;
+    for (const written of request.images) {
+      // Most images are written as their key is, and need no parsing.
+      const answer = this.#store.fresh(written, true) ?? this.#answer(written, request);
+      if (answer instanceof LookUp) (pending ??= new Map()).set(written, answer);
+      else if (answer) {
+        facts.set(written, answer);
+        this.counts.hits++;
+      }
+    }
+    if (!pending) return facts;
+    if ([...pending.values()].some(({ isLate }) => !isLate)) return this.#wait(pending, request, facts);
+    this.counts.missedWaits++;
+    return facts;
+  }
+
+  async #wait(
+    pending: Map<string, LookUp>,
+    request: ImageRequest,
+    facts: Map<string, ImageFacts>,
+  ): Promise<FactsByImage> {
+    let isOver = false;
+    /** A look-up with the server's logins may be followed by one with the pod's own. */
+    const follow = async (written: string, lookUp: LookUp, mayGoOn: boolean): Promise<void> => {
+      pending.set(written, lookUp);
+      lookUp.isLate ||= isOver;
+      await lookUp.done;
+      const answer = this.#answer(written, request);
+      if (answer instanceof LookUp) return mayGoOn ? follow(written, answer, false) : undefined;
+      pending.delete(written);
+      if (answer && !isOver) facts.set(written, answer);
+    };
+    const awaited = [...pending].filter(([, { isLate }]) => !isLate);
+    let timer: NodeJS.Timeout | undefined;
+    await Promise.race([
+      Promise.all(awaited.map(([written, lookUp]) => follow(written, lookUp, true))),
+      new Promise((resolve) => (timer = setTimeout(resolve, this.options.waitMs))),
+    ]);
+    clearTimeout(timer);
+    isOver = true;
+    for (const lookUp of pending.values()) lookUp.isLate = true;
+    if (pending.size > 0) this.counts.missedWaits++;
+    return facts;
+  }
+
+  /** The facts if they are known, or else the look-up that may bring them. */
+  #answer(written: string, request: ImageRequest): ImageFacts | LookUp | undefined {
+    const image = this.#listedImage(written);
+    if (!image) return undefined;
+    const isTag = image.digest === undefined;
+    const key = formatName(image) + (isTag ? `:${image.tag ?? ''}` : `@${image.digest}`);
+    const secrets = this.options.podSecrets
+      ? request.pullSecrets.slice(0, MOST_POD_SECRETS).filter(({ length }) => length <= LONGEST_SECRET_NAME)
+      : [];
+    const shared: Slot = { key, isShared: true, isTag };
+    const own = secrets.length > 0 && {
+      key: JSON.stringify([request.namespace, secrets, key]),
+      isShared: false,
+      isTag,
+    };
+    const fresh = this.#store.fresh(key, true) ?? (own && this.#store.fresh(own.key, false));
+    if (fresh) return fresh;
+
+    const failure = this.#store.recentFailure(shared);
+    if (!failure) return this.#join(shared, image, request.namespace, []);
+    if (!own || !failure.mayNeedLogin) return failure.facts;
+    const ownFailure = this.#store.recentFailure(own);
+    return ownFailure ? ownFailure.facts : this.#join(own, image, request.namespace, secrets);
+  }
+
+  #listedImage(written: string): FullReference | undefined {
+    const image = written.length <= LONGEST_IMAGE && parseImage(written);
+    if (!image || 'fault' in image) return undefined;
+    const host = image.host.toLowerCase();
+    return this.options.registries.matches(host) ? { ...image, host } : undefined;
+  }
+
+  /** Each namespace that needs a waiting look-up queues it, so that none waits behind another's backlog. */
+  #join(slot: Slot, image: FullReference, namespace: string, secrets: readonly string[]): LookUp | undefined {
+    const earlier = this.#lookUps.get(slot.key);
+    if (earlier && (earlier.isStarted || earlier.tenants.has(namespace))) return earlier;
+    const lookUp = earlier ?? new LookUp(() => this.#lookUp(slot, image, namespace, secrets));
+    if (!this.#queue.add(namespace, image.host, lookUp.job)) {
+      this.counts.dropped++;
+      return undefined;
+    }
+    lookUp.tenants.add(namespace);
+    lookUp.isLate = false;
+    this.#lookUps.set(slot.key, lookUp);
+    return lookUp;
+  }
+
+  async #lookUp(slot: Slot, image: FullReference, namespace: string, secrets: readonly string[]): Promise<void> {
+    const { client, ready, onFailure } = this.options;
+    try {
+      await ready;
+      this.counts.lookUps++;
+      const facts = slot.isShared
+        ? await client.lookUp(image, { known: this.#store.known(slot) })
+        : await this.#withSecrets(slot, image, namespace, secrets);
+      // Some registries answer 404 for an image that the login may not see.
+      if (!facts?.found) this.#store.keepFailure(slot, { facts, mayNeedLogin: true });
+      else if (!this.#store.keep(slot, facts)) throw new RegistryError(`${image.host} sent platforms too long to keep`);
+    } catch (error) {
+      this.counts.failures++;
+      this.#store.keepFailure(slot, { facts: undefined, mayNeedLogin: error instanceof DeniedError });
+      onFailure?.({ image: formatName(image), namespace, cause: causeOf(error) });
+    } finally {
+      this.#lookUps.delete(slot.key);
+    }
+  }
+
+  /** Tries each Secret in turn, as the kubelet does. The result is undefined if none has a login for the image. */
+  async #withSecrets(
+    slot: Slot,
+    image: FullReference,
+    namespace: string,
+    secrets: readonly string[],
+  ): Promise<ImageFacts | undefined> {
+    const { client, podSecrets } = this.options;
+    const { endpoints } = client.mirrors.route(image);
+    let outcome: ImageFacts | DeniedError | undefined;
+    for (const name of secrets) {
+      const logins = await podSecrets?.loginsOf(namespace, name);
+      const usable = await Promise.all(endpoints.map(async ({ host, repository }) => logins?.find(host, repository)));
+      if (!usable.some(Boolean)) continue;
+      outcome = await client.lookUp(image, { logins, known: this.#store.known(slot) }).catch((error: unknown) => {
+        if (error instanceof DeniedError) return error;
+        throw error;
+      });
+      if ('found' in outcome && outcome.found) break;
+    }
+    if (outcome instanceof DeniedError) throw outcome;
+    return outcome;
+  }
+}
