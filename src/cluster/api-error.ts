@@ -11,11 +11,13 @@ export class ApiError extends InputError {
   /**
    * @param status The HTTP status. It is undefined if the API server did not answer.
    * @param body The Status object that the API server answered with.
+   * @param retryAfterMs How long the API server asked us to wait before we try again.
    */
   constructor(
     message: string,
     readonly status?: number,
     readonly body: JsonObject = {},
+    readonly retryAfterMs?: number,
   ) {
     super(message);
     this.reason = asName(body.reason);

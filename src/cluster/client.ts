@@ -1,18 +1,21 @@
 // The API server's verbs, in raw JSON. The Kubernetes library's typed calls drop the fields that they do not know.
 import { text } from 'node:stream/consumers';
 import { setImmediate } from 'node:timers/promises';
-import { asList, asName, asObject, asText, type JsonObject } from '../kube/json.js';
+import { asList, asName, asObject, at, type JsonObject } from '../kube/json.js';
 import { isDnsSubdomain } from '../kube/names.js';
 import { nameOf, namespaceOf, type Kind } from '../kube/object.js';
 import { ApiError, hasStatus } from './api-error.js';
-import type { Credentials } from './kubeconfig.js';
+import type { Credentials } from './credentials.js';
+import { readEvents, resourceVersionOf } from './events.js';
 import { apiVersionsOf, collectionPath } from './resources.js';
 import { Transport, type Method, type RequestOptions } from './transport.js';
 
 const PAGE_SIZE = 100;
 /** A node lists its images, and a larger page of nodes outlives the young generation and swells the heap. */
 const NODE_PAGE_SIZE = 20;
-/** How long past its own timeout a watch may stay open before it is taken for dead. */
+const WATCH = { watch: '1', allowWatchBookmarks: 'true' };
+const END_OF_LIST = 'k8s.io/initial-events-end';
+/** A watch that stays silent for this much longer than its own timeout is taken for dead. */
 const WATCH_GRACE_MS = 2000;
 const METADATA_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json';
 /** How often a list starts again because its continue token expired and the API server offered no other. */
@@ -34,13 +37,19 @@ export interface Page {
   readonly resourceVersion: string;
 }
 
-export interface WatchOptions {
+/** The point in a resource's history from which a watch goes on. */
+export interface Position {
   readonly apiVersion: string;
-  /** The version to watch from. Without one, the watch begins with every object: a streaming list. */
-  readonly resourceVersion: string | undefined;
+  readonly resourceVersion: string;
+}
+
+export interface WatchOptions {
+  /** The API server ends the watch after this long. */
   readonly seconds: number;
   readonly signal?: AbortSignal | undefined;
 }
+
+export type OnEvent = (type: string, object: JsonObject) => void;
 
 /** The API server lists objects in the order of this key. */
 function storageKey(object: JsonObject): string {
@@ -99,11 +108,7 @@ export class ApiClient {
   }
 
   /** Lists a kind, and gives each item its `apiVersion` and `kind`. It throws a 404 if no version is served. */
-  async *list(
-    kind: Kind,
-    namespace?: string,
-    options: ListOptions = {},
-  ): AsyncGenerator<Page & { readonly apiVersion: string }> {
+  async *list(kind: Kind, namespace?: string, options: ListOptions = {}): AsyncGenerator<Page & Position> {
     const versions = apiVersionsOf(kind);
     const sized = { limit: kind === 'Node' ? NODE_PAGE_SIZE : PAGE_SIZE, ...options };
     for (const apiVersion of versions) {
@@ -154,36 +159,49 @@ export class ApiClient {
       const items = restarts === 0 ? all : all.filter((item) => storageKey(item) > lastKey);
       const last = items.at(-1);
       if (last) lastKey = storageKey(last);
-      yield { items, resourceVersion: (resourceVersion ??= asText(metadata.resourceVersion)) };
+      yield { items, resourceVersion: (resourceVersion ??= resourceVersionOf(page)) };
     }
   }
 
   /** Calls `onEvent` for each event, beginning with OPENED once the watch is up. It returns when the watch ends. */
-  watch(kind: Kind, options: WatchOptions, onEvent: (type: string, object: JsonObject) => void): Promise<void> {
-    const { apiVersion, resourceVersion, seconds, signal } = options;
-    const from =
-      resourceVersion === undefined
-        ? { sendInitialEvents: 'true', resourceVersionMatch: 'NotOlderThan' }
-        : { resourceVersion };
-    const query = { watch: '1', allowWatchBookmarks: 'true', timeoutSeconds: String(seconds), ...from };
-    const request = { query, timeoutMs: seconds * 1000 + WATCH_GRACE_MS, retries: 0, signal };
-    return this.#transport.send('GET', collectionPath(kind, apiVersion), request, async (response) => {
-      onEvent('OPENED', {});
-      let rest = '';
-      for await (const chunk of response.setEncoding('utf8') as AsyncIterable<string>) {
-        const lines = chunk.split('\n');
-        lines[0] = rest + (lines[0] ?? '');
-        rest = lines.pop() ?? '';
-        for (const line of lines) {
-          const event = asObject(JSON.parse(line));
-          const object = asObject(event.object);
-          if (event.type === 'ERROR') {
-            throw new ApiError(`the watch ended: ${asText(object.message)}`, Number(object.code), object);
-          }
-          onEvent(asText(event.type), object);
-        }
+  async watch(kind: Kind, position: Position, { seconds, signal }: WatchOptions, onEvent: OnEvent): Promise<void> {
+    const query = { ...WATCH, timeoutSeconds: String(seconds), resourceVersion: position.resourceVersion };
+    const options = { query, timeoutMs: seconds * 1000 + WATCH_GRACE_MS, retries: 0, signal };
+    await this.#transport.send('GET', collectionPath(kind, position.apiVersion), options, (response, isAlive) =>
+      readEvents(response, isAlive, (type, object) => {
+        onEvent(type, object);
+        return false;
+      }),
+    );
+  }
+
+  /**
+   * Lists a kind as one stream of events, which the API server sends from its cache. The events begin with OPENED,
+   * and begin again if the request is repeated. It returns undefined if the stream ends before the list is whole.
+   */
+  streamList(kind: Kind, signal: AbortSignal | undefined, onEvent: OnEvent): Promise<Position | undefined> {
+    const query = { ...WATCH, sendInitialEvents: 'true', resourceVersionMatch: 'NotOlderThan' };
+    const versions = apiVersionsOf(kind);
+    const from = async (index: number): Promise<Position | undefined> => {
+      const apiVersion = versions[index] ?? '';
+      try {
+        const end = await this.#transport.send(
+          'GET',
+          collectionPath(kind, apiVersion),
+          { query, signal },
+          (...stream) =>
+            readEvents(...stream, (type, object) => {
+              onEvent(type, object);
+              return type === 'BOOKMARK' && at(object, ['metadata', 'annotations', END_OF_LIST]) === 'true';
+            }),
+        );
+        return end && { apiVersion, resourceVersion: resourceVersionOf(end) };
+      } catch (error) {
+        if (hasStatus(error, 404) && index + 1 < versions.length) return from(index + 1);
+        throw error;
       }
-    });
+    };
+    return from(0);
   }
 }
 

@@ -11,11 +11,11 @@ import type { ApiClient } from './client.js';
 import { Reflector } from './reflector.js';
 import { MIRROR_KINDS } from './resources.js';
 
-/** Half of the webhook's default timeout. */
+/** The time allowed for reading one class from the API server. It is half of the webhook's default timeout. */
 const LIVE_READ_MS = 1000;
-/** Longer than a dead watch of classes can go unnoticed. */
+/** How long an admitted class is read live. It is longer than a dead watch of classes can go unnoticed. */
 const EXPECT_CHANGE_MS = 10_000;
-/** The webhook configuration's namespaceSelector leaves these out. */
+/** The server needs no list of exempt namespaces, since the webhook's namespaceSelector keeps their requests away. */
 const NO_NAMESPACES: ReadonlySet<string> = new Set();
 
 export interface LiveViewOptions {
@@ -89,8 +89,8 @@ export class LiveView implements ViewSource {
     return this.#mirrorObjects;
   }
 
-  #all(): Reflector<never>[] {
-    return [...Object.values(this.#watches), ...this.#mirrors.map(({ watch }) => watch)] as Reflector<never>[];
+  #all(): Pick<Reflector<unknown>, keyof Reflector<unknown>>[] {
+    return [...Object.values(this.#watches), ...this.#mirrors.map(({ watch }) => watch)];
   }
 
   waitingFor(): string[] {
@@ -102,11 +102,11 @@ export class LiveView implements ViewSource {
   ages(): (readonly [string, number])[] {
     return this.#all()
       .filter((watch) => watch.isKnown)
-      .map((watch) => [watch.resource, (Date.now() - watch.confirmedAt) / 1000]);
+      .map((watch) => [watch.resource, (performance.now() - watch.confirmedAt) / 1000]);
   }
 
   expectChange(className: string): void {
-    const now = Date.now();
+    const now = performance.now();
     for (const [name, until] of this.#expected) {
       if (until > now) break;
       this.#expected.delete(name);
@@ -118,7 +118,7 @@ export class LiveView implements ViewSource {
   viewFor(className: string | undefined): ClusterView | Promise<ClusterView> {
     if (className === undefined) return this.#view(this.#classes);
     const until = this.#expected.get(className);
-    const isFresh = this.#watches.classes.isCurrent && (until === undefined || until < Date.now());
+    const isFresh = this.#watches.classes.isCurrent && (until === undefined || until < performance.now());
     return isFresh && this.#classes.has(className) ? this.#view(this.#classes) : this.#readLive(className);
   }
 

@@ -1,18 +1,19 @@
 // HTTP to the API server: credentials, deadlines, and repeating a request as kubectl does.
-import { request as httpRequest, type IncomingMessage } from 'node:http';
-import { Agent, request as httpsRequest } from 'node:https';
+import type { IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { asObject, asText } from '../kube/json.js';
 import { causeOf, codeOf } from '../text/errors.js';
 import { clip, printable } from '../text/quote.js';
-import { ApiError } from './api-error.js';
-import type { Credentials } from './kubeconfig.js';
+import { ApiError, hasStatus } from './api-error.js';
+import type { Access, Credentials } from './credentials.js';
 
 const TIMEOUT_MS = 20_000;
 /** kubectl repeats a request this often too. */
 const RETRIES = 10;
 const LONGEST_PAUSE_MS = 60_000;
+const JSON_TYPE = 'application/json';
+const UNKNOWN_AUTHORITY = /SELF_SIGNED|^UNABLE_TO_/;
 
 export type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
 
@@ -33,80 +34,100 @@ export interface RequestOptions {
   readonly onWarning?: (warning: string) => void;
 }
 
-async function statusError(response: IncomingMessage): Promise<ApiError> {
-  const content = await text(response);
-  const isStatus = response.headers['content-type']?.includes('json') === true && content.startsWith('{');
-  const body = isStatus ? asObject(JSON.parse(content)) : { message: content.trim() };
-  const detail = printable(clip(asText(body.message), 400));
-  return new ApiError(`the API server answered ${response.statusCode ?? 0}: ${detail}`, response.statusCode, body);
-}
+/** Reads a successful response. Calling `isAlive` starts the time limit again, as a stream does with each chunk. */
+export type Reader<T> = (response: IncomingMessage, isAlive: () => void) => Promise<T>;
 
-/** How long the API server wants us to wait before we ask again. It is undefined if asking again is of no use. */
-function pauseAfter({ statusCode = 0, headers }: IncomingMessage): number | undefined {
+/** How long the API server wants us to wait before we ask again. It is undefined if it does not invite us to. */
+function retryAfterMs({ statusCode = 0, headers }: IncomingMessage): number | undefined {
   const seconds = Number(headers['retry-after']);
   if (statusCode !== 429 && statusCode < 500) return undefined;
   if (seconds >= 0) return Math.min(seconds * 1000, LONGEST_PAUSE_MS);
   return statusCode === 429 ? 1000 : undefined;
 }
 
+async function statusError(response: IncomingMessage): Promise<ApiError> {
+  const { statusCode = 0, headers } = response;
+  const content = await text(response);
+  const isStatus = headers['content-type']?.includes('json') === true && content.startsWith('{');
+  const body = isStatus ? asObject(JSON.parse(content)) : { message: content.trim() };
+  const advice = statusCode === 401 ? ". Log in to the cluster again, or correct the kubeconfig's user" : '';
+  const message = `the API server answered ${statusCode}: ${printable(clip(asText(body.message), 400))}${advice}`;
+  return new ApiError(message, statusCode, body, retryAfterMs(response));
+}
+
 export class Transport {
-  readonly #credentials: Credentials;
-  /** Idle connections go after a few seconds, so that one that died silently is seldom picked up. */
-  readonly #pool = new Agent({ keepAlive: true, timeout: 4000, maxFreeSockets: 8 });
+  constructor(private readonly credentials: Credentials) {}
 
-  constructor(credentials: Credentials) {
-    this.#credentials = credentials;
-  }
-
-  /** Sends a request, and returns what `read` makes of a successful response. Any failure is an ApiError. */
-  async send<T>(
-    method: Method,
-    path: string,
-    options: RequestOptions,
-    read: (response: IncomingMessage) => Promise<T>,
-  ): Promise<T> {
-    const { timeoutMs = TIMEOUT_MS, retries = RETRIES } = options;
+  /** Sends a request, and returns what `read` makes of a successful response. A failure is an ApiError. */
+  async send<T>(method: Method, path: string, options: RequestOptions, read: Reader<T>): Promise<T> {
+    const { retries = RETRIES, signal } = options;
+    let hasRenewed = false;
     for (let attempt = 0; ; attempt++) {
-      const deadline = AbortSignal.timeout(timeoutMs);
-      let pause: number | undefined;
+      const access = await this.credentials.access();
+      signal?.throwIfAborted();
       try {
-        const signal = options.signal ? AbortSignal.any([deadline, options.signal]) : deadline;
-        const response = await this.#open(method, path, options, signal);
-        for (const header of response.headersDistinct.warning ?? []) {
-          options.onWarning?.(header.replace(/^\d+ \S+ "(.*)"$/, '$1').replace(/\\(.)/g, '$1'));
-        }
-        if ((response.statusCode ?? 0) < 300) return await read(response);
-        pause = pauseAfter(response);
-        throw await statusError(response);
+        return await this.#attempt(method, path, options, access, read);
       } catch (error) {
-        if (method === 'GET' && codeOf(error) === 'ECONNRESET' && !deadline.aborted) pause = attempt * 100;
-        if (pause === undefined || attempt >= retries) {
-          if (error instanceof ApiError) throw error;
-          const cause = deadline.aborted ? `no answer in ${timeoutMs / 1000} s` : causeOf(error);
-          const verb = method === 'GET' ? 'read from' : 'write to';
-          throw new ApiError(`cannot ${verb} the API server at ${this.#credentials.server}: ${cause}`);
+        if (hasStatus(error, 401) && access.discard && !hasRenewed) {
+          access.discard();
+          hasRenewed = true;
+          continue;
         }
+        // A write whose connection broke may have been carried out, so only a read is repeated.
+        const isCut = method === 'GET' && codeOf(error) === 'ECONNRESET';
+        const pause = error instanceof ApiError ? error.retryAfterMs : isCut ? attempt * 100 : undefined;
+        if (pause === undefined || attempt >= retries) throw this.#failure(method, error);
+        await sleep(pause, undefined, { signal });
       }
-      await sleep(pause, undefined, { signal: options.signal });
     }
   }
 
-  async #open(method: Method, path: string, given: RequestOptions, signal: AbortSignal): Promise<IncomingMessage> {
-    const { server, isProxied } = this.#credentials;
-    const isSecure = server.startsWith('https:');
-    const url = new URL(server + path);
-    for (const [name, value] of Object.entries(given.query ?? {})) if (value) url.searchParams.set(name, value);
-    const options = await this.#credentials.requestOptions();
-    return new Promise((resolve, reject) => {
-      const agent = isSecure && !isProxied ? this.#pool : options.agent;
-      const request = (isSecure ? httpsRequest : httpRequest)(url, { ...options, method, agent, signal }, resolve)
-        .setHeader('accept', given.accept ?? 'application/json')
-        .setHeader('user-agent', 'runtimefit')
-        .on('error', reject);
-      if (given.body === undefined) return void request.end();
-      const body = Buffer.from(JSON.stringify(given.body));
-      request.setHeader('content-type', given.contentType ?? 'application/json');
-      request.setHeader('content-length', body.length).end(body);
-    });
+  async #attempt<T>(
+    method: Method,
+    path: string,
+    options: RequestOptions,
+    access: Access,
+    read: Reader<T>,
+  ): Promise<T> {
+    const { query = {}, timeoutMs = TIMEOUT_MS, accept = JSON_TYPE, contentType = JSON_TYPE } = options;
+    const url = new URL(this.credentials.server + path);
+    for (const [name, value] of Object.entries(query)) if (value) url.searchParams.set(name, value);
+    const body = options.body === undefined ? undefined : JSON.stringify(options.body);
+    const headers = {
+      ...access.headers,
+      accept,
+      'user-agent': 'runtimefit',
+      ...(body && { 'content-type': contentType, 'content-length': Buffer.byteLength(body) }),
+    };
+    const controller = new AbortController();
+    const { signal } = controller;
+    const timer = setTimeout(() => controller.abort(new Error(`no answer in ${timeoutMs / 1000} s`)), timeoutMs);
+    const stop = (): void => controller.abort(options.signal?.reason);
+    options.signal?.addEventListener('abort', stop);
+    try {
+      const response = await this.credentials.route.open(url, access.certificates, { method, headers, signal }, body);
+      for (const header of (options.onWarning && response.headersDistinct.warning) ?? []) {
+        options.onWarning?.(header.replace(/^\d+ \S+ "(.*)"$/, '$1').replace(/\\(.)/g, '$1'));
+      }
+      if ((response.statusCode ?? 0) >= 300) throw await statusError(response);
+      return await read(response, () => timer.refresh());
+    } catch (error) {
+      signal.throwIfAborted();
+      throw error;
+    } finally {
+      clearTimeout(timer);
+      options.signal?.removeEventListener('abort', stop);
+    }
+  }
+
+  #failure(method: Method, error: unknown): ApiError {
+    if (error instanceof ApiError) return error;
+    const { server, route } = this.credentials;
+    const verb = method === 'GET' ? 'read from' : 'write to';
+    const through = route.proxy ? ` through the proxy ${route.proxy}` : '';
+    const advice = UNKNOWN_AUTHORITY.test(codeOf(error) ?? '')
+      ? ". Give the cluster's CA as certificate-authority in the kubeconfig or, if that has none, in SSL_CERT_FILE"
+      : '';
+    return new ApiError(`cannot ${verb} the API server at ${server}${through}: ${causeOf(error)}${advice}`);
   }
 }

@@ -1,11 +1,11 @@
 import type { ApiClient } from '../cluster/client.js';
 import type { ClusterOptions } from '../cluster/kubeconfig.js';
 
-/** The Kubernetes library takes half a second to load, so only a command that needs a cluster pays for it. */
+/** The client and Node.js's TLS modules are loaded here, so that a command without a cluster does not wait for them. */
 export async function connect(options: ClusterOptions): Promise<ApiClient> {
   const [{ ApiClient }, { loadCredentials }] = await Promise.all([
     import('../cluster/client.js'),
-    import('../cluster/kubeconfig.js'),
+    import('../cluster/credentials.js'),
   ]);
   return new ApiClient(await loadCredentials(options));
 }
@@ -15,7 +15,7 @@ export interface NamespaceFlags {
   readonly allNamespaces?: true;
 }
 
-/** As kubectl picks it. Undefined means all. */
+/** The namespace that kubectl would read with these flags. Undefined means all namespaces. */
 export function namespaceFor({ namespace, allNamespaces }: NamespaceFlags, client: ApiClient): string | undefined {
   return allNamespaces ? undefined : (namespace ?? client.namespace);
 }

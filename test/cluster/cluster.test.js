@@ -37,11 +37,14 @@ const env = { KUBECONFIG: ['contexts', 'absent', 'rest'].map((name) => join(fold
 
 await t.test('KUBECONFIG is merged as kubectl merges it', async (t) => {
   for (const [flags, token, path] of [
-    [[], 'Bearer first', '/namespaces/file/pods?limit=100'],
-    [['--context=plugin'], 'Bearer from-plugin', '/namespaces/plugin/pods?limit=100'],
+    [[], 'Bearer first', '/namespaces/file/pods?'],
+    [['--context=plugin'], 'Bearer from-plugin', '/namespaces/plugin/pods?'],
   ]) {
     t.equal((await runtimefit(['audit', ...flags], { env })).code, 0);
-    t.match(requests.at(-1), { token, url: path });
+    t.match(
+      requests.findLast(({ url }) => url.includes(path)),
+      { token },
+    );
   }
 });
 
@@ -50,7 +53,7 @@ await t.test('retries slow down, and carry a token that has rotated', async (t) 
   requests.length = 0;
   const server = await serve([], { env });
   t.teardown(() => server.stop());
-  const ofNodes = () => requests.filter(({ url }) => url.includes('/nodes'));
+  const ofNodes = () => requests.filter(({ url }) => url.includes('/nodes?limit'));
   await until('a first try', () => ofNodes().length > 0);
   writeFileSync(join(folder, 'token'), 'second');
   await until('five tries', () => ofNodes().length >= 5);
