@@ -1,7 +1,9 @@
-// Writes the chart's values.schema.json. Run it after changing a value, a rule's id or the configuration's schema.
+// Writes the chart's values.schema.json and config.schema.json. Run it after a build that changes a value, a rule's id
+// or summary, or the configuration's schema.
 import { writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { configSchema } from '#dist/config/schema.js';
+import { editorSchema } from './config-schema.js';
 
 const closed = (properties) => ({ type: 'object', additionalProperties: false, properties });
 const integer = (minimum, maximum) => ({ type: 'integer', minimum, maximum });
@@ -111,6 +113,8 @@ export const valuesSchema = {
 };
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  const file = new URL('../charts/runtimefit/values.schema.json', import.meta.url);
-  writeFileSync(file, `${JSON.stringify(valuesSchema, undefined, 2)}\n`);
+  for (const [name, schema] of Object.entries({ values: valuesSchema, config: editorSchema })) {
+    const file = new URL(`../charts/runtimefit/${name}.schema.json`, import.meta.url);
+    writeFileSync(file, `${JSON.stringify(schema, undefined, 2)}\n`);
+  }
 }
