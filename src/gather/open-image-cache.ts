@@ -1,4 +1,5 @@
 // Opens the server's image cache, and keeps its logins and mirrors current.
+import { existsSync, statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
@@ -6,7 +7,8 @@ import { hasStatus } from '../cluster/api-error.js';
 import type { ApiClient } from '../cluster/client.js';
 import { resourceOf } from '../cluster/resources.js';
 import type { JsonObject } from '../kube/json.js';
-import type { Manifest } from '../manifests/read.js';
+import { STANDARD_INPUT } from '../manifests/files.js';
+import { displayName, type Manifest } from '../manifests/read.js';
 import type { Config } from '../policy/config.js';
 import { isAt } from '../registry/addresses.js';
 import { ImageCache, type ImageCacheOptions } from '../registry/cache.js';
@@ -72,11 +74,19 @@ async function listMirrorObjects(cluster: ApiClient, signal: AbortSignal, warn: 
   return objects;
 }
 
+/** A pipe would be empty at the first refresh, and its logins or mirrors would be lost. */
+function refuseStreams(paths: readonly string[]): void {
+  const stream = paths.find((path) => path === STANDARD_INPUT || (existsSync(path) && statSync(path).isFIFO()));
+  if (stream === undefined) return;
+  throw new InputError(`${displayName(stream)}: the server reads this again while it runs, so save it as a file`);
+}
+
 /** Throws an InputError for a flag or a file that is wrong. Later, a broken file leaves the last good one in use. */
 export async function openImageCache(flags: ImageCacheFlags, setting: ImageCacheSetting): Promise<ImageCache> {
   const { config, log, signal, cluster, refreshMs = REFRESH_MS } = setting;
   const [live, manifests] = 'list' in cluster ? [cluster, []] : [undefined, cluster];
   if (flags.podPullSecrets && !live) throw new InputError('--pod-pull-secrets needs a live cluster. Leave out --state');
+  refuseStreams([flags.authfile ?? [], flags.mirrors ?? []].flat());
   const warn = sparingly(log);
   const namedHosts = config.images.registries.patterns.filter((host) => !/[*?]/.test(host)).map(apiHostOf);
   // The cluster's pull secret is left for the first refresh, so that an API server that is down stops no start.
@@ -95,12 +105,14 @@ export async function openImageCache(flags: ImageCacheFlags, setting: ImageCache
   const keepCurrent = (what: 'logins' | 'mirrors', refresh: () => Promise<void>): Promise<void> =>
     new Promise((succeeded) => {
       const loop = async (): Promise<void> => {
-        while (!signal.aborted) {
-          let pause = refreshMs[what];
-          await refresh().then(succeeded, (error: unknown) => {
-            if (!signal.aborted) warn(`the ${what} could not be read`, { cause: causeOf(error) });
-            pause = refreshMs.retry;
-          });
+        for (let pause = refreshMs.retry; !signal.aborted;) {
+          try {
+            await refresh();
+            succeeded();
+            pause = refreshMs[what];
+          } catch (error) {
+            warn(`the ${what} could not be read`, { cause: causeOf(error) });
+          }
           await sleep(pause, undefined, { signal, ref: false }).catch(() => undefined);
         }
       };

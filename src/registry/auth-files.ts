@@ -9,16 +9,16 @@ import { InputError } from '../text/errors.js';
 const SECRET_KEYS = ['.dockerconfigjson', '.dockercfg'];
 
 /** The files that Docker and Podman write when a user logs in, as far as they exist. */
-export function usualAuthFiles(env: NodeJS.ProcessEnv = process.env): string[] {
+export function usualAuthFiles(env: NodeJS.ProcessEnv = process.env, home: string = homedir()): string[] {
   const files = env.REGISTRY_AUTH_FILE
     ? [env.REGISTRY_AUTH_FILE]
     : [
-        join(env.DOCKER_CONFIG || join(homedir(), '.docker'), 'config.json'),
+        join(env.DOCKER_CONFIG || join(home, '.docker'), 'config.json'),
         env.XDG_RUNTIME_DIR
           ? join(env.XDG_RUNTIME_DIR, 'containers/auth.json')
           : `/run/containers/${process.getuid?.() ?? 0}/auth.json`,
-        join(env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'containers/auth.json'),
-        join(homedir(), '.dockercfg'),
+        join(env.XDG_CONFIG_HOME || join(home, '.config'), 'containers/auth.json'),
+        join(home, '.dockercfg'),
       ];
   return files.filter((file) => existsSync(file));
 }

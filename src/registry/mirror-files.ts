@@ -39,6 +39,7 @@ async function readConfFolder(folder: string): Promise<MirrorTable | undefined> 
 /** A file's name may tell nothing, as with standard input, so a manifest is also known by its `kind`. */
 async function readFile(path: string): Promise<Found> {
   const text = await readAs(path, String);
+  if (text.trim() === '') throw new InputError(`${displayName(path)}: it is empty. Give ${EXPECTED}`);
   if (!/\.(?:ya?ml|json)$/i.test(path) && !/^[ "{-]*kind"?:|"kind":/m.test(text)) {
     return new PrefixTable(await inFile(path, () => parseRegistriesConf(text)));
   }

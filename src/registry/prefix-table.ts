@@ -34,6 +34,9 @@ export function checkedScope(written: unknown, field: string, mayBeWildcard = fa
   if (scope.includes('://')) fail('starts with a URL scheme. Write it as host[:port][/path]');
   if (mayBeWildcard && /^\*(?:\.[\w-]+)+$/.test(scope)) return scope;
   if (scope.includes('*')) fail('has a wildcard. Only a source or a prefix may have one, in the form *.example.com');
+  const [host = ''] = scope.split('/');
+  if (/^[a-z\d-]+$/.test(host) && host !== 'localhost')
+    fail('has no registry host. Start it with one, such as docker.io');
   const isValid = scope !== '' && !('fault' in parseImage(scope.includes('/') ? scope : `${scope}/name`));
   return isValid ? scope : fail('is not a registry, a namespace or a repository. Write it as host[:port][/path]');
 }
@@ -62,7 +65,7 @@ export class PrefixTable implements MirrorTable {
 
   choose(image: FullReference): Choice | undefined {
     const name = formatName(image) + (image.digest === undefined ? `:${image.tag ?? 'latest'}` : `@${image.digest}`);
-    const entry = this.#entryFor(name);
+    const entry = this.#entryFor(formatName(image));
     if (!entry) return undefined;
     const endpointsAt = ({ location, insecure }: Location): Endpoint[] => {
       const moved = location === '' ? name : location + (restOf(name, entry.prefix) ?? '');

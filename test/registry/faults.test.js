@@ -1,16 +1,17 @@
 // What a real registry will not do on request, from servers that stand in for one.
+import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import t from 'tap';
 import { MOST_AT_ONCE, RegistryClient } from '#dist/registry/client.js';
 import { Logins } from '#dist/registry/logins.js';
 import { writeCertificate } from '../../certs/make.js';
 import { DIGEST } from '../support/objects.js';
-import { tempFolder } from '../support/process.js';
+import { tempFolder, until } from '../support/process.js';
 import { LINUX, digestOf, indexOf, standIn } from '../support/registry.js';
 
 const INDEX = indexOf({ digest: DIGEST, platform: LINUX });
 
-function clientOf(t, host, options) {
+function openClient(t, host, options) {
   const client = new RegistryClient({
     plainHttp: true,
     timeoutMs: 20_000,
@@ -18,6 +19,11 @@ function clientOf(t, host, options) {
     ...options,
   });
   t.teardown(() => client.close());
+  return client;
+}
+
+function clientOf(t, host, options) {
+  const client = openClient(t, host, options);
   return (reference) => client.lookUp({ host, repository: 'app', tag: '1', ...reference });
 }
 
@@ -74,7 +80,8 @@ await t.test('an index may have 256 entries and 3 levels', async (t) => {
   const deep = (levels) => entryOf(levels === 1 ? INDEX : indexOf(deep(levels - 1)));
   t.equal((await lookUp(wide(256))).variants.length, 256);
   t.equal((await lookUp(deep(3))).variants.length, 1);
-  for (const image of [wide(257), deep(4)]) await t.rejects(lookUp(image), /256 entries or 3 levels/);
+  const spread = entryOf(indexOf(wide(200), wide(201)));
+  for (const image of [wide(257), deep(4), spread]) await t.rejects(lookUp(image), /256 entries or 3 levels/);
 });
 
 await t.test('a silent registry is not waited for once for each image', async (t) => {
@@ -129,23 +136,79 @@ await t.test('requests at once are bounded', async (t) => {
   t.ok(most > 1 && most <= MOST_AT_ONCE, `${most} at once`);
 });
 
-await t.test('the login for a name', async (t) => {
-  const logins = new Logins([
-    {
-      auths: {
-        'https://index.docker.io/v1/': { auth: 'hub' },
-        'example.com': { username: 'a', password: 'b' },
-        'example.com/team': { auth: 'team' },
-      },
-    },
-  ]);
-  for (const [host, repository, basic] of [
-    ['docker.io', 'library/nginx', 'hub'],
-    ['example.com', 'team/app', 'team'],
-    ['example.com', 'teams/app', btoa('a:b')],
-    ['example.com.test', 'app', undefined],
-    ['example.com:5000', 'app', undefined],
+await t.test('the answers that mean a missing image', async (t) => {
+  for (const [status, body] of [
+    [404, '<h1>Not Found</h1>'],
+    [404, ''],
+    [404, '{"errors":[{"code":"NAME_UNKNOWN"}]}'],
+    [400, '{"errors":[{"code":"UNKNOWN","message":"Not Found"}]}'],
   ]) {
-    t.equal((await logins.find(host, repository))?.basic, basic, `${host}/${repository}`);
+    const host = await standIn(t, (_, response) => response.writeHead(status).end(body));
+    t.strictSame(await clientOf(t, host)(), { found: false }, `${status} ${body}`);
+  }
+});
+
+await t.test('a 5xx is tried again, and is not remembered', async (t) => {
+  const statuses = [502, 503, 200, 500, 500, 500, 200];
+  const lookUp = clientOf(t, await standIn(t, (_, response) => response.writeHead(statuses.shift()).end(INDEX)));
+  t.match(await lookUp(), { found: true });
+  await t.rejects(lookUp(), /answered 500/);
+  t.match(await lookUp(), { found: true });
+});
+
+await t.test('a registry is asked again after a time-out', async (t) => {
+  let isSilent = true;
+  const lookUp = clientOf(t, await standIn(t, (_, response) => isSilent || response.end(INDEX)), { timeoutMs: 300 });
+  await Promise.all(['1', '2', '3'].map((tag) => t.rejects(lookUp({ tag }), /no answer/)));
+  isSilent = false;
+  t.match(await until('the pause to end', lookUp), { found: true });
+});
+
+await t.test('a token service that failed is asked again, and so is one whose token expired', async (t) => {
+  let token;
+  const host = await standIn(t, ({ url, headers }, response) => {
+    if (url.startsWith('/token')) response.end(JSON.stringify({ token }));
+    else if (headers.authorization === `Bearer ${token}`) response.end(INDEX);
+    else response.writeHead(401, { 'www-authenticate': `Bearer realm="http://${host}/token"` }).end();
+  });
+  const lookUp = clientOf(t, host);
+  await t.rejects(lookUp(), /gave no token/);
+  for (token of ['first', 'second']) t.match(await lookUp(), { found: true });
+});
+
+await t.test("an image's media type, CPU variant, labels and layers", async (t) => {
+  const bytes = Buffer.alloc(5 * 2 ** 20, 'layer');
+  const layer = { digest: digestOf(bytes), size: bytes.length };
+  const config = JSON.stringify({ os: 'linux', architecture: 'arm', variant: 'v7', config: { Labels: { a: 'b' } } });
+  const mediaType = 'application/vnd.oci.image.config.v1+json';
+  const manifest = JSON.stringify({
+    schemaVersion: 2,
+    config: { mediaType, digest: digestOf(config) },
+    layers: [layer],
+  });
+  let [requests, sendLayer] = [0, (response) => response.end(bytes)];
+  const host = await standIn(t, ({ url }, response) => {
+    requests++;
+    if (url.endsWith(layer.digest)) sendLayer(response);
+    else response.end(url.includes('/blobs/') ? config : manifest);
+  });
+  const [client, image] = [openClient(t, host), { host, repository: 'app', tag: '1' }];
+  const facts = await client.lookUp(image);
+  t.match(facts, {
+    mediaType: 'application/vnd.oci.image.manifest.v1+json',
+    variants: [{ variant: 'v7', layers: [layer] }],
+  });
+  t.strictSame(await client.labelsOf(image, facts.variants[0]), new Map([['a', 'b']]));
+  t.equal(requests, 2);
+  t.ok(bytes.equals(await buffer(client.blob(image, layer))));
+  for (const [send, cause] of [
+    [(response) => response.end(Buffer.alloc(bytes.length)), /does not match the digest/],
+    [(response) => response.end(bytes.subarray(1)), /does not match the digest/],
+    [(response) => response.write(Buffer.concat([bytes, bytes])), /does not match the digest/],
+    [(response) => response.write('start', () => response.destroy()), /broke off|cannot reach/],
+    [(response) => response.writeHead(404).end(), /lacks the image's part/],
+  ]) {
+    sendLayer = send;
+    await t.rejects(buffer(client.blob(image, layer)), cause);
   }
 });

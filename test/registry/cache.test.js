@@ -1,0 +1,356 @@
+// The server's image cache: first against a client that the test drives, then against registries on loopback.
+import { writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { connect } from 'node:net';
+import { join } from 'node:path';
+import { setImmediate as turn } from 'node:timers/promises';
+import fc from 'fast-check';
+import t from 'tap';
+import { ApiError } from '#dist/cluster/api-error.js';
+import { openImageCache } from '#dist/gather/open-image-cache.js';
+import { isAt, isPublic, refusePrivateLiteral } from '#dist/registry/addresses.js';
+import { ImageCache } from '#dist/registry/cache.js';
+import { KEPT_FACT_BYTES } from '#dist/registry/fact-store.js';
+import { FairQueue, MOST_RUNNING, MOST_WAITING } from '#dist/registry/fair-queue.js';
+import { RegistryError } from '#dist/registry/transport.js';
+import { Globs } from '#dist/text/glob.js';
+import { writeCertificate } from '../../certs/make.js';
+import { DIGEST } from '../support/objects.js';
+import { listen, tempFolder, until } from '../support/process.js';
+import { SEED } from '../support/property.js';
+import { LINUX, digestOf, indexOf, standIn } from '../support/registry.js';
+
+const FOUND = { found: true, digest: DIGEST, variants: [{ digest: DIGEST, ...LINUX }] };
+const INDEX = indexOf({ digest: DIGEST, platform: LINUX });
+const podOf = (image, namespace = 'a', ...pullSecrets) => ({ images: [image].flat(), namespace, pullSecrets });
+const never = () => new Promise(() => {});
+
+/** A cache with a clock that the test sets, over a client that calls `answer`. */
+function drivenCache(answer, options) {
+  const driven = { time: 0, asked: [] };
+  const lookUp = async (image, more) => (driven.asked.push(image.repository), answer(image, more));
+  const registries = new Globs(['*.test', 'docker.io']);
+  driven.cache = new ImageCache({ client: { lookUp }, registries, waitMs: 20_000, now: () => driven.time, ...options });
+  return driven;
+}
+
+await t.test('1,000 pods of one image cause one look-up, and later ones do not wait', async (t) => {
+  const { cache, asked } = drivenCache(() => FOUND);
+  const names = ['nginx', 'docker.io/library/nginx:latest', 'index.docker.io/nginx'];
+  const pods = Array.from({ length: 1000 }, (_, n) => podOf(names[n % 3], `namespace-${n % 7}`));
+  const read = await Promise.all(pods.map((pod) => cache.read(pod)));
+  t.ok(read.every((facts, n) => facts.get(names[n % 3]) === FOUND));
+  t.strictSame(cache.read(podOf(names)), new Map(names.map((name) => [name, FOUND])));
+  t.strictSame(asked, ['library/nginx']);
+  t.match(cache.counts, { lookUps: 1, hits: 3, missedWaits: 0 });
+});
+
+await t.test('an image that is not listed, or is malformed, is not looked up', async (t) => {
+  const { cache, asked } = drivenCache(() => FOUND);
+  const images = ['r.example/a', 'r.test:5000/a', 'r.test.example/a', 'r.test/A', `${'a'.repeat(2000)}.test/a`, ''];
+  t.strictSame(cache.read(podOf(images)), new Map());
+  await turn();
+  t.strictSame(asked, []);
+});
+
+await t.test('a tag lasts a minute, a digest for good, and a failure for seconds', async (t) => {
+  let isDown = false;
+  const driven = drivenCache(({ repository }) => {
+    if (isDown) throw new RegistryError('down');
+    return repository === 'missing' ? { found: false } : FOUND;
+  });
+  const pod = podOf(['r.test/tag:1', `r.test/digest:1@${DIGEST}`, 'r.test/missing']);
+  for (const [time, down, asked, known] of [
+    [0, false, ['tag', 'digest', 'missing'], 3],
+    [9000, false, [], 3],
+    [59_000, false, ['missing'], 3],
+    [61_000, true, ['tag'], 2],
+    [65_000, false, [], 2],
+    [72_000, false, ['tag', 'missing'], 3],
+    [1e9, true, ['tag', 'missing'], 1],
+  ]) {
+    [driven.time, isDown] = [time, down];
+    const { size } = await driven.cache.read(pod);
+    t.strictSame([driven.asked.splice(0), size], [asked, known], `at ${time} ms`);
+  }
+});
+
+await t.test('a look-up that misses the wait goes on, and is not waited for twice', async (t) => {
+  let answer;
+  const slow = new Promise((resolve) => (answer = resolve));
+  const { cache, asked } = drivenCache(({ host }) => (host === 'slow.test' ? slow : FOUND), { waitMs: 10 });
+  const pod = podOf(['slow.test/a', 'quick.test/b']);
+  const first = await cache.read(pod);
+  t.strictSame([...first.keys()], ['quick.test/b']);
+  t.strictSame(cache.read(pod), first);
+  answer(FOUND);
+  await turn();
+  t.strictSame([first.size, cache.read(pod).size, asked.length, cache.counts.missedWaits], [1, 2, 2, 2]);
+});
+
+await t.test('a flood of names or a silent registry delays nobody else', async (t) => {
+  const isFlood = ({ repository }) => repository.startsWith('flood');
+  const { cache } = drivenCache((image) => (isFlood(image) ? never() : FOUND), { waitMs: 10 });
+  const flood = (host, length) => Array.from({ length }, (_, n) => `${host(n)}/flood-${n}`);
+  await cache.read(podOf([...flood(() => 'shared.test', 100), 'shared.test/base'], 'greedy'));
+  t.equal((await cache.read(podOf('other.test/a', 'greedy'))).size, 1, 'the same tenant at another registry');
+  await cache.read(
+    podOf(
+      flood((n) => `r${n}.test`, 5000),
+      'greedy',
+    ),
+  );
+  for (let n = 0; n < 50; n++) void cache.read(podOf(flood(() => 'silent.test', 60).slice(n), `tenant-${n}`));
+  t.equal((await cache.read(podOf('shared.test/app', 'modest'))).size, 1, 'another tenant at the same registry');
+  t.equal((await cache.read(podOf('shared.test/base', 'modest'))).size, 1, 'an image in the backlog of the flood');
+  t.ok(cache.counts.dropped >= 5000 - MOST_WAITING.tenant - MOST_RUNNING.tenant);
+});
+
+await t.test('the queue keeps its limits and runs every job that it takes', async (t) => {
+  const arrivals = fc.array(fc.tuple(fc.nat(7), fc.nat(5)), { minLength: 150, maxLength: 400 });
+  const property = fc.asyncProperty(arrivals, async (jobs) => {
+    const [queue, running] = [new FairQueue(), new Set()];
+    let ran = 0;
+    for (const [tenant, registry] of jobs) {
+      queue.add(`t${tenant}`, `r${registry}`, () => {
+        const job = { tenant, registry, lane: `${tenant} ${registry}`, all: '' };
+        running.add(job);
+        for (const [limit, most] of Object.entries(MOST_RUNNING)) {
+          if ([...running].filter((other) => other[limit] === job[limit]).length > most) throw new Error(limit);
+        }
+        return new Promise((resolve) => (job.finish = resolve));
+      });
+    }
+    for (const job of running) {
+      running.delete(job);
+      await job.finish(ran++);
+    }
+    return ran === jobs.length;
+  });
+  await t.resolves(fc.assert(property, { seed: SEED, numRuns: 20 }));
+});
+
+await t.test('a free place goes to the tenant that has the fewest', async (t) => {
+  const [queue, started] = [new FairQueue(), []];
+  const add = (tenant) => queue.add(tenant, 'r', () => new Promise((finish) => started.push({ tenant, finish })));
+  for (const tenant of ['a', 'b', 'c', 'd']) for (let n = 0; n < 20; n++) add(tenant);
+  add('late');
+  started[0].finish();
+  await turn();
+  t.match(started.slice(MOST_RUNNING.registry), [{ tenant: 'late' }]);
+});
+
+await t.test('the cache is bounded by size, and missing images evict nothing', async (t) => {
+  const variants = Array(200).fill(FOUND.variants[0]);
+  const huge = { ...FOUND, variants: [{ ...FOUND.variants[0], os: 'x'.repeat(1e6) }] };
+  const answers = { wide: { ...FOUND, variants }, missing: { found: false }, huge };
+  const { cache } = drivenCache(({ repository }) => answers[repository]);
+  for (let tag = 0; tag < 400; tag++) await cache.read(podOf(`r.test/wide:${tag}`));
+  const { images, bytes } = cache.size;
+  t.ok(images > 100 && images < 400 && bytes <= KEPT_FACT_BYTES, `${images} images in ${bytes} bytes`);
+  for (let tag = 0; tag < 5000; tag++) await cache.read(podOf(`r.test/missing:${tag}`));
+  t.equal((await cache.read(podOf('r.test/huge'))).size, 0);
+  t.equal(cache.size.images, images);
+  t.ok(cache.size.bytes <= KEPT_FACT_BYTES + 2 ** 20);
+});
+
+await t.test('which addresses are public', async (t) => {
+  const refused = `0.0.0.0 10.96.0.1 100.64.0.1 127.0.0.1 127.8.9.1 168.63.129.16 169.254.169.254 172.16.0.1 192.168.1.1
+    198.18.0.1 224.0.0.1 240.0.0.1 255.255.255.255 :: ::1 ::a00:1 ::ffff:10.0.0.1 ::ffff:7f00:1 64:ff9b::a00:1
+    2002:a00:1:: fd00:ec2::254 fe80::1 fe80::1%eth0 fec0::1 ff02::1 nonsense`;
+  const allowed = '11.0.0.1 172.32.0.1 2600::1 ::ffff:11.0.0.1 64:ff9b::b00:1';
+  t.strictSame(refused.split(/\s+/).filter(isPublic), []);
+  t.strictSame(allowed.split(' ').filter(isPublic), allowed.split(' '));
+  for (const host of ['0x7f.1', '2130706433', '012.0.0.1', '10.0.0.1.', '[::ffff:10.0.0.1]']) {
+    t.throws(() => refusePrivateLiteral(new URL(`https://${host}/`)), /not a public address/, host);
+  }
+  const hosts = ['r.test', 'R.test:443', 'r.test:5000', 'a.r.test'];
+  t.strictSame(
+    hosts.filter((host) => isAt(new URL('https://r.test/v2/'), host)),
+    hosts.slice(0, 2),
+  );
+});
+
+/** A registry with one index under every name. It records each request, and `gate` may answer in its place. */
+async function registry(t, gate, pair) {
+  const mock = { index: INDEX, requests: [] };
+  const handler = (request, response) => {
+    mock.requests.push(`${request.method} ${request.url}`);
+    if (!gate?.(request, response))
+      response.writeHead(200, { 'docker-content-digest': digestOf(mock.index) }).end(mock.index);
+  };
+  return Object.assign(mock, { host: await standIn(t, handler, pair) });
+}
+
+const needsLogin = (auth) => (request, response) =>
+  request.headers.authorization !== `Basic ${auth()}` && response.writeHead(401, { 'www-authenticate': 'Basic' }).end();
+const NO_LOGINS = join(tempFolder({ 'auth.json': {} }), 'auth.json');
+
+async function open(t, registries, flags, cluster = []) {
+  const [stop, causes] = [new AbortController(), []];
+  t.teardown(() => stop.abort());
+  const cache = await openImageCache(
+    { plainHttp: true, timeout: 20, authfile: NO_LOGINS, ...flags },
+    {
+      config: { images: { registries: new Globs(registries), waitMs: 20_000 } },
+      log: { info() {}, warn: ({ cause }) => causes.push(cause) },
+      signal: stop.signal,
+      cluster,
+      refreshMs: { logins: 20, mirrors: 20, retry: 20 },
+    },
+  );
+  return { cache, causes, finds: async (...pod) => (await cache.read(podOf(...pod))).get(pod[0])?.found === true };
+}
+
+await t.test('a private address is reached only for a host that is listed without a glob', async (t) => {
+  const inner = await registry(t);
+  const named = inner.host.replace('127.0.0.1', 'localhost');
+  const outer = await registry(t, ({ url }, response) => {
+    const target = `http://${url.includes('named') ? named : inner.host}/x`;
+    if (url.includes('redirect')) return response.writeHead(307, { location: target }).end();
+    return response.writeHead(401, { 'www-authenticate': `Bearer realm="${target}"` }).end();
+  });
+  for (const [image, refused] of [
+    [`${inner.host}/app`, inner.host],
+    [`${named}/app`, named],
+    [`${outer.host}/redirect`, inner.host],
+    [`${outer.host}/redirect-named`, named],
+    [`${outer.host}/token`, inner.host],
+    [`${outer.host}/token-named`, named],
+  ]) {
+    const { finds, causes } = await open(t, [outer.host, '127.0.0.1:*', 'localhost:*']);
+    t.notOk(await finds(image), image);
+    t.match(causes, [`not a public address. To allow it, add "${refused}" to images.registries`]);
+  }
+  t.strictSame(inner.requests, []);
+  t.ok(await (await open(t, [outer.host, inner.host])).finds(`${outer.host}/redirect`));
+});
+
+await t.test('a proxy is used, and is itself allowed a private address', async (t) => {
+  const pair = await writeCertificate(tempFolder());
+  const [behind, tunnels] = [await registry(t, undefined, pair), []];
+  const proxy = createServer().on('connect', ({ url }, socket) => {
+    tunnels.push(url);
+    const onward = connect(behind.host.split(':')[1], '127.0.0.1');
+    socket.write('HTTP/1.1 200 OK\r\n\r\n');
+    socket
+      .on('error', () => {})
+      .pipe(onward.on('error', () => {}))
+      .pipe(socket);
+  });
+  const variables = { https_proxy: `http://127.0.0.1:${await listen(proxy.unref())}`, no_proxy: '' };
+  t.intercept(process, 'env', { value: { ...process.env, ...variables } });
+  const { finds, causes } = await open(t, ['*.test'], { plainHttp: undefined, caFile: pair.certFile });
+  await finds('registry.test/app');
+  t.strictSame(tunnels, ['registry.test:443']);
+  t.match(
+    causes,
+    ["does not match certificate's altnames"],
+    'the authority is trusted, and the name is still verified',
+  );
+});
+
+await t.test('a tag is confirmed with HEAD, and followed when it moves', async (t) => {
+  const mock = await registry(t);
+  const { finds, cache } = await open(t, [mock.host]);
+  const image = `${mock.host}/app:1`;
+  const now = performance.now.bind(performance);
+  let ahead = 0;
+  t.intercept(performance, 'now', { value: () => now() + ahead });
+  for (const [platform, requests] of [
+    [LINUX, ['GET']],
+    [LINUX, ['HEAD']],
+    [{ os: 'windows' }, ['HEAD', 'GET']],
+  ]) {
+    mock.index = indexOf({ digest: DIGEST, platform });
+    await finds(image);
+    t.equal(cache.read(podOf(image)).get(image).variants[0].os, platform.os);
+    t.strictSame(
+      mock.requests.splice(0),
+      requests.map((method) => `${method} /v2/app/manifests/1`),
+    );
+    ahead += 61_000;
+  }
+});
+
+await t.test('the pull secret is read again when it changes, and a broken one leaves the last in use', async (t) => {
+  let auth = 'b25l';
+  const mock = await registry(
+    t,
+    needsLogin(() => auth),
+  );
+  const authfile = join(tempFolder({ auth: { auths: { [mock.host]: { auth } } } }), 'auth');
+  const { finds, causes } = await open(t, [mock.host], { authfile });
+  writeFileSync(authfile, '{"auths": {"hunter2');
+  await until('the warning', () => causes.some((cause) => cause.includes('it is not JSON')));
+  t.ok(await finds(`${mock.host}/app:1`));
+  auth = 'dHdv';
+  t.notOk(await finds(`${mock.host}/app:2`));
+  writeFileSync(authfile, JSON.stringify({ auths: { [mock.host]: { auth } } }));
+  t.ok(await until('the new login', () => finds(`${mock.host}/app:2`)));
+  t.notMatch(causes.join(), /hunter2/);
+});
+
+/** Stands in for an API server that has these Secrets, and whose lists `list` gives. */
+function clusterOf(secrets, list = () => []) {
+  return {
+    getSecret: async (namespace, name) => secrets[`${namespace}/${name}`],
+    async *list(kind) {
+      yield { items: await list(kind) };
+    },
+  };
+}
+
+const secretOf = (config, type = 'kubernetes.io/dockerconfigjson') => ({
+  type,
+  data: { '.dockerconfigjson': btoa(JSON.stringify(config)) },
+});
+
+await t.test("facts read with a pod's own secret serve only its namespace", async (t) => {
+  const mock = await registry(
+    t,
+    needsLogin(() => 'b3du'),
+  );
+  const auths = { [mock.host]: { auth: 'b3du' } };
+  const cluster = clusterOf({
+    'a/pull': secretOf({ auths, credsStore: 'must-not-run' }),
+    'a/expired': secretOf({ auths: { [mock.host]: { auth: 'b2xk' } } }),
+    'c/pull': secretOf({ auths }, 'Opaque'),
+    'openshift-config/pull-secret': secretOf({ auths }),
+  });
+  const image = `${mock.host}/app:1`;
+  const { finds, cache } = await open(t, [mock.host], { podPullSecrets: true }, cluster);
+  t.ok(await finds(image, 'a', 'absent', 'expired', 'pull'));
+  t.ok(await finds(image, 'a', 'pull'));
+  t.equal(cache.read(podOf(image, 'a', 'pull')).size, 1, 'from memory');
+  for (const pod of [['a'], ['b'], ['b', 'pull'], ['c', 'pull']]) t.notOk(await finds(image, ...pod), pod.join(' '));
+  t.notOk(await finds(`${mock.host}/app:2`, 'b', 'pull'), 'nor does its login');
+  t.notOk(await finds(JSON.stringify(['a', ['pull'], image]), 'b'), 'nor a pod that names the key as its image');
+  t.notOk(await (await open(t, [mock.host], {}, cluster)).finds(image, 'a', 'pull'), 'without the flag');
+  const global = await open(t, [mock.host], { clusterPullSecret: true }, cluster);
+  t.ok(await until("the cluster's own secret", () => global.finds(image, 'b')));
+});
+
+await t.test("the cluster's mirrors are followed, and no source is asked before they are known", async (t) => {
+  const [source, mirror] = [await registry(t), await registry(t)];
+  const rule = { source: source.host, mirrors: [`${mirror.host}/m`], mirrorSourcePolicy: 'NeverContactSource' };
+  let [failures, imageTagMirrors] = [2, [rule]];
+  const cluster = clusterOf({}, (kind) => {
+    if (failures-- > 0) throw new ApiError('the API server answered 500', 500);
+    if (kind === 'ImageTagMirrorSet') return [{ metadata: { name: 'm' }, spec: { imageTagMirrors } }];
+    throw new ApiError('no', kind === 'ImageDigestMirrorSet' ? 404 : 403);
+  });
+  const { finds, causes } = await open(t, [source.host], {}, cluster);
+  t.ok(await finds(`${source.host}/app:1`));
+  t.strictSame([source.requests, mirror.requests], [[], ['GET /v2/m/app/manifests/1']]);
+  t.match(causes, ['answered 500', 'RBAC hides imagecontentsourcepolicies']);
+  imageTagMirrors = [];
+  let tag = 2;
+  await until('the source to be asked', async () => (await finds(`${source.host}/app:${tag++}`), source.requests[0]));
+});
+
+await t.test('flags that cannot work stop the start', async (t) => {
+  await t.rejects(open(t, [], { podPullSecrets: true }), /--pod-pull-secrets needs a live cluster/);
+  await t.rejects(open(t, [], { clusterPullSecret: true }), /--cluster-pull-secret needs a live cluster/);
+  await t.rejects(open(t, [], { mirrors: ['-'] }), /save it as a file/);
+});
