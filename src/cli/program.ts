@@ -4,6 +4,7 @@ import { addAudit } from './audit/command.js';
 import { addCheck } from './check/command.js';
 import { addExplain } from './explain/command.js';
 import { addPin } from './pin/command.js';
+import { addProbe } from './probe/command.js';
 import { addRules } from './rules/command.js';
 import { addSelfTest } from './self-test/command.js';
 import { addServe } from './serve/command.js';
@@ -29,7 +30,7 @@ export function program(name: string, finish: (exitCode: number) => void): Comma
 Exit codes: 0 nothing denied, 1 something denied, 2 could not run.`,
   );
 
-  const commands = [addCheck, addAudit, addExplain, addPin, addRules, addServe, addSelfTest];
+  const commands = [addCheck, addAudit, addExplain, addProbe, addPin, addRules, addServe, addSelfTest];
   for (const add of commands) add({ name, command, finish });
   return root;
 }
