@@ -1,54 +1,60 @@
-// The `scheduling` block that does without the webhook. It can hold no affinity, so it must settle on one build.
+// The `scheduling` block that gives a class's pods their placement without the webhook.
 import { asList, at, type JsonObject } from '../kube/json.js';
 import { BETA_OS_LABEL, BUILD_LABEL, OS_LABEL } from '../kube/names.js';
-import { countNodes, type NodeGroup } from '../kube/node-index.js';
-import { fits, isSelected, untolerated, type Scheduling } from '../kube/scheduling.js';
-import type { ClassSubject } from '../policy/subjects/class.js';
-import { mayRun } from '../policy/placement/hosts.js';
+import type { NodeGroup } from '../kube/node-group.js';
+import { untolerated, type Scheduling } from '../kube/scheduling.js';
+import { addedSelector, type Placement } from '../policy/placement/placement.js';
 import type { Context } from '../policy/rule.js';
+import { placeClass, type ClassSubject } from '../policy/subjects/class.js';
 import { canRun } from '../windows/compatibility.js';
 import { labelOf } from '../windows/releases.js';
 import { isWindows, isolationOf } from '../windows/target.js';
 
-function selectedBy(scheduling: Scheduling, { view }: Context): NodeGroup[] {
-  return view.nodes.groups(scheduling).filter(({ sample }) => sample.available && isSelected(scheduling, sample));
+const TOLERATES_ALL = [{ key: '', operator: 'Exists', value: '', effect: '' }];
+
+/** The class's nodeSelector without what contradicts the class, and with its build spelt as kubelets spell it. */
+function soundSelector({ runtimeClass, target, placement }: ClassSubject, { config }: Context): Map<string, string> {
+  const selector = new Map(runtimeClass.scheduling.nodeSelector);
+  if (!isWindows(target) || placement.reason === 'os-unconfirmed')
+    return selector.has(OS_LABEL) ? selector : selector.set(OS_LABEL, 'linux');
+  const written = config.windows.releases.parse(selector.get(BUILD_LABEL) ?? '');
+  selector.set(OS_LABEL, 'windows').delete(BETA_OS_LABEL);
+  selector.delete(BUILD_LABEL);
+  const { build } = target;
+  const isSound = written !== undefined && (!build?.declared || canRun(written, build.value, isolationOf(target)));
+  return isSound ? selector.set(BUILD_LABEL, labelOf(written)) : selector;
 }
 
-/** What the class selects today if that works, else the build with the most nodes that can run its containers. */
-function hostLabel(subject: ClassSubject, hosts: readonly NodeGroup[], context: Context): string | undefined {
-  const { releases } = context.config.windows;
-  const { build } = subject.target;
-  const isolation = isolationOf(subject.target);
-  const written = releases.parse(subject.runtimeClass.scheduling.nodeSelector.get(BUILD_LABEL) ?? '');
-  if (written !== undefined && (!build?.declared || canRun(written, build.value, isolation))) return labelOf(written);
-  if (!build) return undefined;
-  const able = hosts.filter(({ sample }) => sample.build && mayRun(sample, build.value, isolation, releases));
-  const nodesOf = ({ sample }: NodeGroup): number =>
-    countNodes(able.filter((group) => group.sample.build === sample.build));
-  const exact = labelOf(build.value);
-  const isExact = ({ sample }: NodeGroup): number => Number(sample.build === exact);
-  const [best] = able.toSorted((a, b) => nodesOf(b) - nodesOf(a) || isExact(b) - isExact(a));
-  return best?.sample.build ?? (build.declared || context.view.nodes.size === 0 ? exact : undefined);
+/** A class can hold no affinity. Of the builds that the webhook's affinity allows, this is the one with most nodes. */
+function commonestBuild({ selected }: Placement, own: string): string {
+  const counts = new Map([[own, 0]]);
+  for (const { sample, size } of selected)
+    if (sample.available && sample.build) counts.set(sample.build, (counts.get(sample.build) ?? 0) + size);
+  return [...counts].reduce((best, next) => (next[1] > best[1] ? next : best))[0];
+}
+
+/** The tolerations that the class needs for the least tainted of these nodes. */
+function lackingTolerations(scheduling: Scheduling, groups: readonly NodeGroup[]): JsonObject[] {
+  const [fewest = []] = groups.map(({ sample }) => untolerated(scheduling, sample)).sort((a, b) => a.length - b.length);
+  return fewest.map(({ key, value, effect }) => ({ key, ...(value ? { value } : { operator: 'Exists' }), effect }));
 }
 
 export function classScheduling(subject: ClassSubject, context: Context): JsonObject {
-  const { runtimeClass, target, placement, object } = subject;
-  const nodeSelector = new Map(runtimeClass.scheduling.nodeSelector);
-  const scheduling = { ...runtimeClass.scheduling, nodeSelector };
-  if (isWindows(target) && placement.reason !== 'os-unconfirmed') {
-    nodeSelector.set(OS_LABEL, 'windows').delete(BETA_OS_LABEL);
-    nodeSelector.delete(BUILD_LABEL);
-    const label = hostLabel(subject, selectedBy(scheduling, context), context);
-    if (label !== undefined) nodeSelector.set(BUILD_LABEL, label);
-  } else if (!nodeSelector.has(OS_LABEL)) nodeSelector.set(OS_LABEL, 'linux');
-
-  const selected = selectedBy(scheduling, context);
-  const [leastTainted = []] = selected.some(({ sample }) => fits(scheduling, sample))
-    ? []
-    : selected.map(({ sample }) => untolerated(scheduling, sample)).sort((a, b) => a.length - b.length);
+  const { runtimeClass, target, object } = subject;
+  const nodeSelector = soundSelector(subject, context);
+  const scheduling = { nodeSelector: new Map(nodeSelector), terms: undefined, tolerations: TOLERATES_ALL };
+  const placement = placeClass({ ...runtimeClass, scheduling }, context);
+  if (target.build && placement.additions.some(({ part }) => part === 'build')) {
+    nodeSelector.set(
+      BUILD_LABEL,
+      addedSelector(placement)[BUILD_LABEL] ?? commonestBuild(placement, labelOf(target.build.value)),
+    );
+  }
+  const build = nodeSelector.get(BUILD_LABEL);
+  const hosts = placement.selected.filter(({ sample }) => sample.available && (build ?? sample.build) === sample.build);
   const tolerations = [
     ...asList(at(object, [...runtimeClass.schedulingPath.map(String), 'tolerations'])),
-    ...leastTainted.map(({ key, value, effect }) => ({ key, ...(value ? { value } : { operator: 'Exists' }), effect })),
+    ...lackingTolerations({ ...runtimeClass.scheduling, nodeSelector }, hosts),
   ];
   return { nodeSelector: Object.fromEntries(nodeSelector), ...(tolerations.length > 0 && { tolerations }) };
 }

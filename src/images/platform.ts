@@ -1,38 +1,67 @@
 import { listed } from '../text/quote.js';
 import { canRun, type Isolation } from '../windows/compatibility.js';
 import { buildOfVersion, describeBuild, type Build } from '../windows/releases.js';
-import type { Variant } from './facts.js';
+import { architectureOf, suitsArchitecture } from './architecture.js';
+import { isIndex, type FoundImage, type Variant } from './facts.js';
 
-/** What a class can run. An undefined part accepts anything. */
+/** What a node or a class can run. An undefined part accepts anything. */
 export interface Platform {
   readonly os: string | undefined;
   readonly architecture: string | undefined;
-  /** The host under process isolation; under Hyper-V, the newest guest. */
+  /** Under process isolation it is the host's build. Under Hyper-V it is the newest build that a guest may have. */
   readonly build: Build | undefined;
   readonly isolation: Isolation;
+  readonly runsWasm?: boolean | undefined;
 }
 
-function buildOf({ osVersion }: Variant): Build | undefined {
+/** The part of a platform in which an image differs from it. */
+export type Mismatch = 'os' | 'architecture' | 'build';
+
+export function buildOfVariant({ osVersion }: Variant): Build | undefined {
   return osVersion === undefined ? undefined : buildOfVersion(osVersion);
 }
 
-/** As in containerd, a Windows image without an os.version matches every host. */
-export function runs({ os, architecture, build, isolation }: Platform, variant: Variant): boolean {
-  // A Wasm runtime takes its modules on whatever node it is.
-  if (variant.architecture === 'wasm') return true;
-  const needed = buildOf(variant);
-  return (
-    (os === undefined || os === variant.os) &&
-    (architecture === undefined || architecture === variant.architecture) &&
-    (build === undefined || needed === undefined || canRun(build, needed, isolation))
-  );
+export function isWasm(variant: Variant): boolean {
+  return architectureOf(variant) === 'wasm';
 }
 
-/** The variants that it runs, best first: as in containerd, the newest build and revision. */
+/** As in containerd, a Windows image without an os.version matches every host. */
+function mismatchOf(platform: Platform, variant: Variant, isInIndex: boolean): Mismatch | undefined {
+  const { os, architecture, build, isolation } = platform;
+  // A Wasm runtime takes its modules on any node, and no other runtime takes them.
+  if (isWasm(variant)) return platform.runsWasm ? undefined : 'os';
+  if (os !== undefined && os !== variant.os.toLowerCase()) return 'os';
+  if (architecture !== undefined && !suitsArchitecture(architecture, variant, isInIndex)) return 'architecture';
+  const needed = build === undefined ? undefined : buildOfVariant(variant);
+  return build === undefined || needed === undefined || canRun(build, needed, isolation) ? undefined : 'build';
+}
+
+/** Whether the platform runs this variant. Give `isInIndex` where a node would have to pick it from an index. */
+export function runs(platform: Platform, variant: Variant, isInIndex = false): boolean {
+  return mismatchOf(platform, variant, isInIndex) === undefined;
+}
+
+/** What keeps the image's nearest variant from running on the platform. Undefined where a variant runs. */
+export function imageMismatch(platform: Platform, image: FoundImage): Mismatch | undefined {
+  const isInIndex = isIndex(image);
+  let nearest: Mismatch = 'os';
+  for (const variant of image.variants) {
+    const mismatch = mismatchOf(platform, variant, isInIndex);
+    if (mismatch === undefined) return undefined;
+    if (mismatch === 'build' || nearest === 'os') nearest = mismatch;
+  }
+  return nearest;
+}
+
+/** The variants that it runs, best first: as in containerd, its own architecture, then the newest build and revision. */
 export function runnable(platform: Platform, variants: readonly Variant[]): Variant[] {
+  const isNative = (variant: Variant): number => Number(architectureOf(variant) === platform.architecture);
   return variants
-    .filter((variant) => runs(platform, variant))
-    .sort((a, b) => (b.osVersion ?? '').localeCompare(a.osVersion ?? '', 'en', { numeric: true }));
+    .filter((variant) => runs(platform, variant, variants.length > 1))
+    .sort(
+      (a, b) =>
+        isNative(b) - isNative(a) || (b.osVersion ?? '').localeCompare(a.osVersion ?? '', 'en', { numeric: true }),
+    );
 }
 
 export function describePlatform({ os, architecture, build }: Platform): string {
@@ -41,8 +70,8 @@ export function describePlatform({ os, architecture, build }: Platform): string 
 }
 
 export function describeVariant(variant: Variant): string {
-  const build = buildOf(variant);
-  return `${variant.os}/${variant.architecture}${build === undefined ? '' : ` ${describeBuild(build)}`}`;
+  const build = buildOfVariant(variant);
+  return `${variant.os}/${variant.architecture}${variant.variant ? `/${variant.variant}` : ''}${build === undefined ? '' : ` ${describeBuild(build)}`}`;
 }
 
 export function describeVariants(variants: readonly Variant[]): string[] {
@@ -51,5 +80,5 @@ export function describeVariants(variants: readonly Variant[]): string[] {
 
 /** What a Linux node of this architecture pulls; of an image that has no such variant, its first. */
 export function pulledVariant(variants: readonly Variant[], architecture = 'amd64'): Variant | undefined {
-  return variants.find((variant) => variant.os === 'linux' && variant.architecture === architecture) ?? variants[0];
+  return runnable({ os: 'linux', architecture, build: undefined, isolation: 'process' }, variants)[0] ?? variants[0];
 }

@@ -8,6 +8,7 @@ export const ROLE_LABEL = 'machineconfiguration.openshift.io/role';
 export const IGNORE_LABEL = 'runtimefit.dev/ignore';
 export const BUILD_ANNOTATION = 'runtimefit.dev/windows-build';
 export const ISOLATION_ANNOTATION = 'runtimefit.dev/isolation';
+export const ALLOW_ANNOTATION = 'runtimefit.dev/allow';
 export const PLACEMENT_ANNOTATION = 'runtimefit.dev/placement';
 
 const LABEL = /^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$/;

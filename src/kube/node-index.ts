@@ -1,19 +1,19 @@
 import { ARCH_LABEL, BETA_OS_LABEL, BUILD_LABEL, HOSTNAME_LABEL, OS_LABEL } from './names.js';
+import { groupOfOne, type NodeGroup } from './node-group.js';
 import type { Node } from './node.js';
 import type { Scheduling } from './scheduling.js';
 
-/** Nodes that one query cannot tell apart, so that asking `sample` answers for all. */
-export interface NodeGroup {
-  readonly sample: Node;
-  readonly size: number;
-  members(): Iterable<Node>;
-}
+export { countNodes, firstNames, groupOfOne, type NodeGroup } from './node-group.js';
 
 const ALWAYS_READ = new Set([OS_LABEL, BETA_OS_LABEL, ARCH_LABEL, BUILD_LABEL]);
-const MOST_GROUPINGS = 64;
+// Pods choose which labels are read, so these limits bound the memory that they can make us keep. Past them, grouping
+// would save little, and each node is tested by itself.
+const MOST_GROUPINGS = 24;
+const MOST_GROUPS = 256;
+const MOST_KEYS = 8;
 
-function traitsOf({ taints, available, handlers, runtime }: Node): unknown[] {
-  return [taints, available, handlers, runtime];
+function traitsOf({ taints, available, handlers, working, failing, runtime, resources, isOnGke }: Node): unknown[] {
+  return [taints, available, handlers, working, failing, runtime, resources, isOnGke];
 }
 
 function fingerprint(node: Node): string {
@@ -87,10 +87,6 @@ function without(group: NodeGroup, apart: ReadonlySet<Node>, count: number): Nod
   return sample ? [{ sample, size: group.size - count, members }] : [];
 }
 
-export function groupOfOne(node: Node): NodeGroup {
-  return { sample: node, size: 1, members: () => [node] };
-}
-
 /**
  * Answers in time that follows the number of kinds of node, not of nodes. A hostname would make every node its own
  * kind, so the nodes that a query names are split off and the rest stay grouped.
@@ -99,7 +95,9 @@ export class NodeIndex {
   readonly #byName = new Map<string, Node>();
   readonly #byHostname = new Map<string, Set<Node>>();
   readonly #labelKeys = new Map<string, number>();
-  readonly #groupings = new Map<string, Grouping>();
+  readonly #base = new Grouping([...ALWAYS_READ]);
+  /** By the other label keys that they read, oldest first. An undefined one had too many groups to be worth keeping. */
+  readonly #groupings = new Map<string, Grouping | undefined>();
 
   get size(): number {
     return this.#byName.size;
@@ -126,7 +124,11 @@ export class NodeIndex {
     if (hostname !== name)
       this.#byHostname.set(hostname, (this.#byHostname.get(hostname) ?? new Set<Node>()).add(node));
     this.#countKeys(node, 1);
-    for (const grouping of this.#groupings.values()) grouping.add(node);
+    this.#base.add(node);
+    for (const [id, grouping] of this.#groupings) {
+      grouping?.add(node);
+      if (grouping && grouping.groups.size > MOST_GROUPS) this.#groupings.set(id, undefined);
+    }
   }
 
   delete(name: string): void {
@@ -137,15 +139,16 @@ export class NodeIndex {
     const sharing = this.#byHostname.get(hostname);
     if (sharing?.delete(node) && sharing.size === 0) this.#byHostname.delete(hostname);
     this.#countKeys(node, -1);
-    for (const grouping of this.#groupings.values()) grouping.remove(node);
+    for (const grouping of [this.#base, ...this.#groupings.values()]) grouping?.remove(node);
   }
 
   /** Every node, in groups within which `scheduling`, the OS, the build and the handlers are all alike. */
   groups(scheduling?: Scheduling): NodeGroup[] {
-    if (!scheduling) return [...this.#grouping([]).groups.values()];
+    if (!scheduling) return [...this.#base.groups.values()];
     const { keys, named } = readsOf(scheduling);
     // A key that no node has tells no two nodes apart.
     const grouping = this.#grouping(keys.filter((key) => this.#labelKeys.has(key)).sort());
+    if (!grouping || named.size > MOST_GROUPS) return Array.from(this.#byName.values(), groupOfOne);
     return named.size === 0 ? [...grouping.groups.values()] : this.#splitOff(grouping, named);
   }
 
@@ -172,28 +175,24 @@ export class NodeIndex {
     return [...[...apart].map(groupOfOne), ...rest];
   }
 
-  #grouping(keys: readonly string[]): Grouping {
-    const id = keys.length === 0 ? '' : JSON.stringify(keys);
-    let grouping = this.#groupings.get(id);
-    if (!grouping) {
-      grouping = new Grouping([...ALWAYS_READ, ...keys]);
-      for (const node of this.#byName.values()) grouping.add(node);
+  #grouping(keys: readonly string[]): Grouping | undefined {
+    if (keys.length === 0) return this.#base;
+    if (keys.length > MOST_KEYS) return undefined;
+    const id = JSON.stringify(keys);
+    if (!this.#groupings.has(id)) {
       const [oldest] = this.#groupings.keys();
       if (oldest !== undefined && this.#groupings.size >= MOST_GROUPINGS) this.#groupings.delete(oldest);
-      this.#groupings.set(id, grouping);
+      this.#groupings.set(id, this.#groupBy(keys));
+    }
+    return this.#groupings.get(id);
+  }
+
+  #groupBy(keys: readonly string[]): Grouping | undefined {
+    const grouping = new Grouping([...ALWAYS_READ, ...keys]);
+    for (const node of this.#byName.values()) {
+      grouping.add(node);
+      if (grouping.groups.size > MOST_GROUPS) return undefined;
     }
     return grouping;
   }
-}
-
-export function countNodes(groups: readonly NodeGroup[]): number {
-  return groups.reduce((sum, group) => sum + group.size, 0);
-}
-
-export function firstNames(groups: readonly NodeGroup[], most: number): string[] {
-  const names: string[] = [];
-  for (const group of groups) {
-    for (const node of group.members()) if (names.push(node.name) >= most) return names;
-  }
-  return names;
 }

@@ -1,7 +1,8 @@
-import { asLabels, asList, asName, asObject, asText, type JsonObject, type Labels } from './json.js';
+import { asLabels, asList, asName, asObject, asText, isObject, type JsonObject, type Labels } from './json.js';
 import { BETA_OS_LABEL, BUILD_LABEL, OS_LABEL } from './names.js';
 import { nameOf } from './object.js';
 import { parseQuantity } from './quantity.js';
+import { extendedResources } from './resources.js';
 import { isLasting, isLeaving, readTaints, type Taint } from './taint.js';
 
 /** All that we keep of a Node. */
@@ -11,15 +12,22 @@ export interface Node {
   readonly os: string | undefined;
   /** The windows-build label as it is, which need not be a value that a kubelet sets. */
   readonly build: string | undefined;
-  /** Lasting taints only. */
+  /** The taints that keep pods off it, less the temporary ones such as not-ready. */
   readonly taints: readonly Taint[];
-  /** Neither cordoned nor reported not Ready. */
+  /** The node is Ready and is not cordoned. */
   readonly available: boolean;
   /** Undefined where the node reports none, which is not evidence that it has none. */
   readonly handlers: readonly string[] | undefined;
+  /** The handlers that a running pod shows to work here. Only `audit` and `explain` read pods, so only they set it. */
+  readonly working?: readonly string[];
+  /** The handlers for which this node is failing to create a pod's sandbox, whatever it reports. */
+  readonly failing?: readonly string[];
   /** The container runtime and its version, such as `containerd://1.7.20`. */
   readonly runtime: string | undefined;
   readonly kubeletVersion: string | undefined;
+  /** The extended resources that it offers. Undefined where it reports no allocatable resources at all. */
+  readonly resources: readonly string[] | undefined;
+  readonly isOnGke: boolean;
   readonly ephemeralStorage: number | undefined;
 }
 
@@ -31,6 +39,7 @@ export function readNode(object: JsonObject): Node {
   const ready = asObject(asList(status.conditions).find((condition) => asObject(condition).type === 'Ready'));
   const handlers = asList(status.runtimeHandlers).flatMap((handler) => asName(asObject(handler).name) ?? []);
   const build = labels.get(BUILD_LABEL);
+  const kubeletVersion = asName(asObject(status.nodeInfo).kubeletVersion);
   return {
     name: nameOf(object),
     labels,
@@ -40,12 +49,15 @@ export function readNode(object: JsonObject): Node {
     available: spec.unschedulable !== true && !taints.some(isLeaving) && (ready.status ?? 'True') === 'True',
     handlers: handlers.length > 0 ? handlers.sort() : undefined,
     runtime: asName(asObject(status.nodeInfo).containerRuntimeVersion),
-    kubeletVersion: asName(asObject(status.nodeInfo).kubeletVersion),
+    kubeletVersion,
+    resources: isObject(status.allocatable) ? extendedResources(status.allocatable).sort() : undefined,
+    isOnGke: labels.has('cloud.google.com/gke-nodepool') || kubeletVersion?.includes('-gke.') === true,
     ephemeralStorage: parseQuantity(asText(asObject(status.allocatable)['ephemeral-storage'])),
   };
 }
 
 /** Undefined where the node does not say. */
 export function hasHandler(node: Node, handler: string): boolean | undefined {
-  return node.handlers?.includes(handler);
+  if (node.failing?.includes(handler)) return false;
+  return node.handlers?.includes(handler) ?? (node.working?.includes(handler) || undefined);
 }

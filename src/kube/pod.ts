@@ -2,6 +2,7 @@ import { asLabels, asList, asName, asObject, asText, at, isAbsent, isObject, typ
 import { IGNORE_LABEL } from './names.js';
 import type { Kind } from './object.js';
 import type { Path } from './path.js';
+import { resourcesOf } from './resources.js';
 import { TERMS_PATH, readTerms, type Scheduling } from './scheduling.js';
 import { readTolerations } from './taint.js';
 
@@ -21,27 +22,36 @@ export const POD_KINDS: readonly Kind[] = [...TEMPLATE_PATHS.keys()];
 
 export interface Container {
   readonly image: string;
-  /** From the pod. */
+  /** The path of its image, from the pod. */
   readonly path: Path;
   readonly hostProcess: boolean;
 }
 
 /** A pod, or the template of a workload's pods. */
 export interface Pod {
-  /** Of the object that holds it. */
+  /** The kind of the object that holds the pod. */
   readonly kind: Kind;
-  /** From that object to the pod. */
+  /** The path from that object to the pod. */
   readonly path: Path;
   readonly hasMetadata: boolean;
   readonly annotations: JsonObject;
   readonly spec: JsonObject;
   readonly className: string | undefined;
+  /** Its `spec.os.name`, which the kubelet checks and the scheduler ignores. */
+  readonly os: string | undefined;
   readonly nodeName: string | undefined;
   readonly scheduling: Scheduling;
   readonly containers: readonly Container[];
   readonly hostProcess: boolean;
   readonly ofDaemonSet: boolean;
   readonly isMirror: boolean;
+  /** It has scheduling gates, so a queue such as Kueue may still give it selectors and tolerations. */
+  readonly isGated: boolean;
+  /** It was read from a cluster, so it has been through admission already. */
+  readonly isStored: boolean;
+  readonly isPending: boolean;
+  /** The scheduler has tried, and found no node for it. */
+  readonly isUnschedulable: boolean;
   readonly optedOut: boolean;
 }
 
@@ -60,16 +70,18 @@ function hostProcessOf(holder: JsonObject): unknown {
   return asObject(asObject(holder.securityContext).windowsOptions).hostProcess;
 }
 
-function readContainers(spec: JsonObject): Container[] {
+function readContainers(spec: JsonObject): { containers: Container[]; resources: Set<string> | undefined } {
   const containers: Container[] = [];
+  let resources: Set<string> | undefined;
   for (const list of ['initContainers', 'containers']) {
     asList(spec[list]).forEach((item, index) => {
       const container = asObject(item);
       const hostProcess = (hostProcessOf(container) ?? hostProcessOf(spec)) === true;
       containers.push({ image: asText(container.image), path: ['spec', list, index, 'image'], hostProcess });
+      for (const name of resourcesOf(container)) (resources ??= new Set()).add(name);
     });
   }
-  return containers;
+  return { containers, resources };
 }
 
 function isOwnedByDaemonSet(metadata: JsonObject): boolean {
@@ -85,7 +97,7 @@ export function readPod(kind: Kind, object: JsonObject): Pod | undefined {
   const annotations = asObject(metadata.annotations);
   const spec = asObject(pod.spec);
   const required = at(spec, TERMS_PATH.slice(0, -1));
-  const containers = readContainers(spec);
+  const { containers, resources } = readContainers(spec);
   return {
     kind,
     path,
@@ -93,21 +105,27 @@ export function readPod(kind: Kind, object: JsonObject): Pod | undefined {
     annotations,
     spec,
     className: asName(spec.runtimeClassName),
+    os: asName(asObject(spec.os).name),
     nodeName: asName(spec.nodeName),
     scheduling: {
       nodeSelector: asLabels(spec.nodeSelector),
       terms: isAbsent(required) ? undefined : readTerms(asObject(required).nodeSelectorTerms),
       tolerations: readTolerations(spec.tolerations),
+      resources,
     },
     containers,
     hostProcess: hostProcessOf(spec) === true || containers.some((container) => container.hostProcess),
     ofDaemonSet: kind === 'DaemonSet' || isOwnedByDaemonSet(metadata),
     isMirror: Object.hasOwn(annotations, 'kubernetes.io/config.mirror'),
+    isGated: asList(spec.schedulingGates).length > 0,
+    isStored: kind === 'Pod' && metadata.uid !== undefined,
+    isPending: asObject(pod.status).phase === 'Pending',
+    isUnschedulable: asList(asObject(pod.status).conditions).some((item) => asObject(item).reason === 'Unschedulable'),
     optedOut: asText(asObject(metadata.labels)[IGNORE_LABEL]) === 'true',
   };
 }
 
-/** Cheaper than reading the whole pod. */
+/** The name of the pod's RuntimeClass, which is cheaper to read than the whole pod. */
 export function classNameOf(kind: Kind, object: JsonObject): string | undefined {
   const path = TEMPLATE_PATHS.get(kind);
   return path && asName(asObject(asObject(at(object, path)).spec).runtimeClassName);

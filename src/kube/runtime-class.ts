@@ -1,4 +1,4 @@
-import { asLabels, asName, asObject, type JsonObject, type Labels } from './json.js';
+import { asLabels, asName, asObject, isObject, type JsonObject, type Labels } from './json.js';
 import { nameOf } from './object.js';
 import type { Path } from './path.js';
 import type { Scheduling } from './scheduling.js';
@@ -10,6 +10,8 @@ export interface RuntimeClass {
   readonly handler: string;
   readonly annotations: Labels;
   readonly scheduling: Scheduling;
+  /** The quantities of `overhead.podFixed`. Undefined where the class has no overhead. */
+  readonly overhead: Labels | undefined;
   /** v1alpha1 keeps its fields under `spec`, and there an empty handler means the node's default. */
   readonly isAlpha: boolean;
   readonly handlerPath: Path;
@@ -25,6 +27,7 @@ export function readRuntimeClass(object: JsonObject): RuntimeClass {
     handler: asName(isAlpha ? body.runtimeHandler : body.handler) ?? '',
     annotations: asLabels(asObject(object.metadata).annotations),
     scheduling: { nodeSelector: asLabels(nodeSelector), terms: undefined, tolerations: readTolerations(tolerations) },
+    overhead: isObject(body.overhead) ? asLabels(body.overhead.podFixed) : undefined,
     isAlpha,
     handlerPath: isAlpha ? ['spec', 'runtimeHandler'] : ['handler'],
     schedulingPath: isAlpha ? ['spec', 'scheduling'] : ['scheduling'],

@@ -1,30 +1,39 @@
+// Whether the scheduler may put a pod on a node.
 import { asList, asObject, type Labels } from './json.js';
 import { OS_LABEL } from './names.js';
 import type { Node } from './node.js';
-import { matchesAll, readRequirements, satisfies, type Requirement } from './selector.js';
-import { GKE_WINDOWS_TAINT, describeTaint, tolerates, type Taint, type Toleration } from './taint.js';
+import { byKey, readRequirements, satisfies, type Requirement } from './selector.js';
+import { GKE_WINDOWS_TAINT, tolerates, type Taint, type Toleration } from './taint.js';
 
 export interface Term {
   readonly matchExpressions: readonly Requirement[];
   readonly matchFields: readonly Requirement[];
+  /** The matchExpressions again, by the label that they read. */
+  readonly byLabel: ReadonlyMap<string, readonly Requirement[]>;
 }
 
-/** What decides which nodes a pod may have, resources aside. */
+/** What decides which nodes a pod may have. How much CPU and memory a node has free is left to the scheduler. */
 export interface Scheduling {
   readonly nodeSelector: Labels;
   /** The required node affinity, of which one term must match. Undefined where there is none. */
   readonly terms: readonly Term[] | undefined;
   readonly tolerations: readonly Toleration[];
+  /** The extended resources that the pod asks for, if it asks for any. */
+  readonly resources?: ReadonlySet<string> | undefined;
 }
 
 export const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
 /** From a pod's spec. */
 export const TERMS_PATH = ['affinity', 'nodeAffinity', REQUIRED, 'nodeSelectorTerms'] as const;
 
+export function termOf(matchExpressions: readonly Requirement[], matchFields: readonly Requirement[] = []): Term {
+  return { matchExpressions, matchFields, byLabel: byKey(matchExpressions) };
+}
+
 export function readTerms(value: unknown): Term[] {
   return asList(value).map((item) => {
     const { matchExpressions, matchFields } = asObject(item);
-    return { matchExpressions: readRequirements(matchExpressions), matchFields: readRequirements(matchFields) };
+    return termOf(readRequirements(matchExpressions), readRequirements(matchFields));
   });
 }
 
@@ -40,50 +49,80 @@ export function mergeScheduling(pod: Scheduling, ofClass: Scheduling): Schedulin
     nodeSelector: new Map([...ofClass.nodeSelector, ...pod.nodeSelector]),
     terms: pod.terms,
     tolerations: [...pod.tolerations, ...ofClass.tolerations],
+    resources: pod.resources,
   };
 }
 
-export function withSelector(scheduling: Scheduling, key: string, value: string): Scheduling {
-  const { terms, tolerations } = scheduling;
-  return { nodeSelector: new Map(scheduling.nodeSelector).set(key, value), terms, tolerations };
+export function withSelector(
+  { nodeSelector, terms, tolerations, resources }: Scheduling,
+  key: string,
+  value: string,
+): Scheduling {
+  return { nodeSelector: new Map(nodeSelector).set(key, value), terms, tolerations, resources };
 }
 
-export function termAllows(term: Term, key: string, value: string): boolean {
-  return term.matchExpressions.every((requirement) => requirement.key !== key || satisfies(requirement, value));
+/** Adds a requirement to each term that can match a node, or gives the pod a node affinity of that one requirement. */
+export function withRequirement(scheduling: Scheduling, requirement: Requirement): Scheduling {
+  const narrow = (term: Term): Term =>
+    isEmptyTerm(term) ? term : termOf([...term.matchExpressions, requirement], term.matchFields);
+  return { ...scheduling, terms: scheduling.terms?.map(narrow) ?? [termOf([requirement])] };
+}
+
+/** Whether a term accepts this value of one label. `value` is undefined where the label is absent. */
+export function termAllows(term: Term, key: string, value: string | undefined): boolean {
+  return term.byLabel.get(key)?.every((requirement) => satisfies(requirement, value)) ?? true;
 }
 
 function matchesTerm(term: Term, node: Node): boolean {
+  for (const key of term.byLabel.keys()) if (!termAllows(term, key, node.labels.get(key))) return false;
   return (
     !isEmptyTerm(term) &&
-    matchesAll(term.matchExpressions, node.labels) &&
     term.matchFields.every((field) => satisfies(field, field.key === 'metadata.name' ? node.name : ''))
   );
 }
 
-export function isSelected({ nodeSelector, terms }: Scheduling, node: Node): boolean {
-  for (const [key, value] of nodeSelector) if (node.labels.get(key) !== value) return false;
+export function isInAffinity({ terms }: Scheduling, node: Node): boolean {
   return terms === undefined || terms.some((term) => matchesTerm(term, node));
 }
 
-export function untolerated({ tolerations, nodeSelector }: Scheduling, node: Node): Taint[] {
+/** The pod's nodeSelector and node affinity match the node, whether or not it tolerates the node's taints. */
+export function isSelected(scheduling: Scheduling, node: Node): boolean {
+  for (const [key, value] of scheduling.nodeSelector) if (node.labels.get(key) !== value) return false;
+  return isInAffinity(scheduling, node);
+}
+
+/** GKE adds a toleration to a pod that selects Windows, and ExtendedResourceToleration one for each resource. */
+function isGivenToleration({ nodeSelector, resources }: Scheduling, node: Node, { key, effect }: Taint): boolean {
+  if (key === GKE_WINDOWS_TAINT) return node.isOnGke && nodeSelector.get(OS_LABEL) === 'windows';
+  return effect === 'NoSchedule' && resources?.has(key) === true;
+}
+
+export function untolerated(scheduling: Scheduling, node: Node): Taint[] {
   return node.taints.filter(
     (taint) =>
-      !(taint.key === GKE_WINDOWS_TAINT && nodeSelector.get(OS_LABEL) === 'windows') &&
-      !tolerations.some((toleration) => tolerates(toleration, taint)),
+      !isGivenToleration(scheduling, node, taint) &&
+      !scheduling.tolerations.some((toleration) => tolerates(toleration, taint)),
   );
 }
 
-export function fits(scheduling: Scheduling, node: Node): boolean {
-  return isSelected(scheduling, node) && (node.taints.length === 0 || untolerated(scheduling, node).length === 0);
+/** The first extended resource that the pod asks for and the node does not offer. */
+export function lackingResource({ resources }: Scheduling, { resources: offered }: Node): string | undefined {
+  if (!resources || !offered) return undefined;
+  for (const name of resources) if (!offered.includes(name)) return name;
+  return undefined;
 }
 
-/** Why `fits` is false, as the scheduler would find it. */
-export function misfits(scheduling: Scheduling, node: Node): string[] {
-  const lacking = [...scheduling.nodeSelector].filter(([key, value]) => node.labels.get(key) !== value);
-  const inAffinity = scheduling.terms?.some((term) => matchesTerm(term, node)) ?? true;
-  return [
-    ...lacking.map(([key, value]) => `not labelled ${key}=${value}`),
-    ...(inAffinity ? [] : ['outside the node affinity']),
-    ...untolerated(scheduling, node).map((taint) => `tainted ${describeTaint(taint)}`),
-  ];
+/** The pod tolerates the node's taints, and the node offers its extended resources. */
+export function isAccepted(scheduling: Scheduling, node: Node): boolean {
+  return (
+    (node.taints.length === 0 || untolerated(scheduling, node).length === 0) &&
+    lackingResource(scheduling, node) === undefined
+  );
 }
+
+/** The scheduler may put the pod on the node, whenever the node is Ready and not cordoned. */
+export function fits(scheduling: Scheduling, node: Node): boolean {
+  return isSelected(scheduling, node) && isAccepted(scheduling, node);
+}
+
+export { misfits } from './misfit.js';

@@ -20,12 +20,19 @@ export function readLabelSelector(value: unknown): Requirement[] {
   return [...exact, ...readRequirements(matchExpressions)];
 }
 
-function integer(text: string | undefined): number {
+/** NaN where the text is no integer, so that every comparison with it is false. */
+export function integer(text: string | undefined): number {
   return text !== undefined && /^[+-]?\d+$/.test(text) ? Number(text) : NaN;
 }
 
+function bound({ values }: Requirement): number {
+  const [first] = values;
+  return integer(first);
+}
+
 /** `value` is undefined where the label is absent. */
-export function satisfies({ operator, values }: Requirement, value: string | undefined): boolean {
+export function satisfies(requirement: Requirement, value: string | undefined): boolean {
+  const { operator, values } = requirement;
   switch (operator) {
     case 'In':
       return value !== undefined && values.has(value);
@@ -36,9 +43,9 @@ export function satisfies({ operator, values }: Requirement, value: string | und
     case 'DoesNotExist':
       return value === undefined;
     case 'Gt':
-      return integer(value) > integer([...values][0]);
+      return integer(value) > bound(requirement);
     case 'Lt':
-      return integer(value) < integer([...values][0]);
+      return integer(value) < bound(requirement);
     default:
       return false;
   }
@@ -46,4 +53,39 @@ export function satisfies({ operator, values }: Requirement, value: string | und
 
 export function matchesAll(requirements: readonly Requirement[], labels: Labels): boolean {
   return requirements.every((requirement) => satisfies(requirement, labels.get(requirement.key)));
+}
+
+/** One requirement that means the same as several with one key and one operator. */
+function combine(first: Requirement, others: readonly Requirement[]): Requirement {
+  if (others.length === 0) return first;
+  if (first.operator === 'In') {
+    const common = others.reduce((kept, { values }) => kept.filter((value) => values.has(value)), [...first.values]);
+    return { ...first, values: new Set(common) };
+  }
+  if (first.operator === 'NotIn') {
+    return { ...first, values: new Set([first, ...others].flatMap(({ values }) => [...values])) };
+  }
+  // Of several Gt or Lt, the strictest stands. One without an integer matches nothing, which is the strictest of all.
+  const sign = first.operator === 'Gt' ? 1 : -1;
+  return others.reduce(
+    (kept, next) => (Number.isNaN(bound(next)) || sign * bound(next) > sign * bound(kept) ? next : kept),
+    first,
+  );
+}
+
+const OPERATORS = new Set(['In', 'NotIn', 'Exists', 'DoesNotExist', 'Gt', 'Lt']);
+
+/** The requirements on each key, combined to one for each operator, so that testing a value takes constant time. */
+export function byKey(requirements: readonly Requirement[]): Map<string, Requirement[]> {
+  const alike = new Map<string, [Requirement, Requirement[]]>();
+  for (const requirement of requirements) {
+    const id = `${OPERATORS.has(requirement.operator) ? requirement.operator : ''} ${requirement.key}`;
+    const known = alike.get(id);
+    if (known) known[1].push(requirement);
+    else alike.set(id, [requirement, []]);
+  }
+  const keyed = new Map<string, Requirement[]>();
+  for (const [first, others] of alike.values())
+    keyed.set(first.key, [...(keyed.get(first.key) ?? []), combine(first, others)]);
+  return keyed;
 }

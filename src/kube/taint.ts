@@ -1,4 +1,5 @@
 import { asList, asObject, asText } from './json.js';
+import { integer } from './selector.js';
 
 export interface Taint {
   readonly key: string;
@@ -19,7 +20,8 @@ const LEAVING = new Set([
   'karpenter.sh/disrupted',
 ]);
 
-const PASSING = new Set([
+/** Taints that report a node's condition, and go away with it. */
+const TEMPORARY = new Set([
   'node.kubernetes.io/not-ready',
   'node.kubernetes.io/unreachable',
   'node.kubernetes.io/memory-pressure',
@@ -53,17 +55,24 @@ export function isLeaving({ key }: Taint): boolean {
   return LEAVING.has(key);
 }
 
-/** It keeps pods off, and says what the node is for rather than how it is doing. */
+/** The taint keeps pods off the node, and is not one that Kubernetes or an autoscaler sets for a while and removes. */
 export function isLasting(taint: Taint): boolean {
-  const passing = isLeaving(taint) || PASSING.has(taint.key) || taint.key.endsWith('/agent-not-ready');
-  return !passing && taint.effect !== 'PreferNoSchedule';
+  const isTemporary = isLeaving(taint) || TEMPORARY.has(taint.key) || taint.key.endsWith('/agent-not-ready');
+  return !isTemporary && taint.effect !== 'PreferNoSchedule';
+}
+
+/** Gt and Lt compare the taint's value with the toleration's, as integers. */
+function acceptsValue({ operator, value }: Toleration, ofTaint: string): boolean {
+  if (operator === 'Gt') return integer(ofTaint) > integer(value);
+  if (operator === 'Lt') return integer(ofTaint) < integer(value);
+  return operator === 'Exists' || value === ofTaint;
 }
 
 export function tolerates(toleration: Toleration, taint: Taint): boolean {
   return (
     (toleration.effect === '' || toleration.effect === taint.effect) &&
     (toleration.key === '' || toleration.key === taint.key) &&
-    (toleration.operator === 'Exists' || toleration.value === taint.value)
+    acceptsValue(toleration, taint.value)
   );
 }
 

@@ -1,74 +1,100 @@
+import { OverBudget } from '../kube/budget.js';
 import type { JsonObject } from '../kube/json.js';
 import { isBeingDeleted, kindOf, namespaceOf, type Kind } from '../kube/object.js';
 import { readPod, type Pod } from '../kube/pod.js';
-import { ClassSubject } from './subjects/class.js';
-import { poolSubject, setSubject } from './subjects/openshift.js';
-import type { Operation } from './patch/operations.js';
+import { withoutAllowed } from './allow.js';
+import { ALLOWED, asWarning, decision, notJudged, type Decision } from './decision.js';
 import { podPatch } from './patch/pod-patch.js';
-import { PodSubject } from './subjects/pod.js';
 import { restorePatch } from './patch/restore.js';
 import { applyRules, type Context, type Finding } from './rule.js';
 import { classRules } from './rules/classes/index.js';
-import { podRules } from './rules/pods/index.js';
+import { manifestRules } from './rules/manifests/index.js';
+import { podRules, unknownClassRules } from './rules/pods/index.js';
 import { poolRules, setRules } from './rules/sets/index.js';
+import { isInScope } from './scope.js';
 import type { Stage } from './stage.js';
+import { ClassSubject } from './subjects/class.js';
+import { poolSubject, setSubject } from './subjects/openshift.js';
+import { PodSubject } from './subjects/pod.js';
+
+export { ALLOWED, notJudged, type Decision } from './decision.js';
 
 /** A write to judge. */
 export interface Request {
   readonly object: JsonObject;
-  /** Makes it an update. */
+  /** The object as it was, if the write is an update. */
   readonly oldObject?: JsonObject | undefined;
-  /** Where the object does not say. */
+  /** Give these where the object does not say. */
   readonly kind?: Kind | undefined;
   readonly namespace?: string | undefined;
 }
 
-export interface Decision {
-  readonly allowed: boolean;
-  readonly findings: readonly Finding[];
-  /** RFC 6902. For a workload it is the patch that each of its pods gets; the workload is never changed. */
-  readonly patch: readonly Operation[];
-}
-
-export const ALLOWED: Decision = { allowed: true, findings: [], patch: [] };
-
-function decision(findings: readonly Finding[], patch: readonly Operation[] = []): Decision {
-  return { allowed: findings.every(({ action }) => action !== 'deny'), findings, patch };
-}
-
-function asWarning(finding: Finding): Finding {
-  return { ...finding, action: 'warn' };
-}
-
-function underMode(findings: Finding[], { config }: Context): Finding[] {
-  if (config.mode === 'enforce') return findings;
-  return findings.map((finding) => (finding.action === 'deny' ? { ...asWarning(finding), wouldDeny: true } : finding));
-}
-
-function isExempt(namespace: string | undefined, { view }: Context): boolean {
-  return namespace !== undefined && (namespace === 'kube-system' || view.ignoredNamespaces.has(namespace));
-}
-
-/** The pod or pod template in the object, unless it is exempt. Its images are the ones worth looking up. */
-export function podToJudge(request: Request, context: Context): Pod | undefined {
+/** The pod or pod template in the object, unless it or its namespace has opted out. */
+export function podToJudge(request: Request, { view }: Context): Pod | undefined {
   const { object, kind = kindOf(object), namespace = namespaceOf(object) } = request;
   const pod = kind && readPod(kind, object);
-  return pod?.className === undefined || pod.optedOut || isExempt(namespace, context) ? undefined : pod;
+  return pod?.optedOut || (namespace !== undefined && view.ignoredNamespaces.has(namespace)) ? undefined : pod;
 }
 
-/** Undefined where the object holds no pod that is ours to judge. */
-export function podSubjectOf(request: Request, context: Context, stage: Stage = 'manifest'): PodSubject | undefined {
+/** The pod or pod template in the object, if the webhook judges it. The commands also judge pods outside its scope. */
+export function podToAdmit(request: Request, context: Context): Pod | undefined {
   const pod = podToJudge(request, context);
-  const runtimeClass = context.view.classes.get(pod?.className ?? '');
-  return pod && runtimeClass && new PodSubject(pod, runtimeClass, stage, context);
+  return pod && isInScope(pod, request.namespace ?? namespaceOf(request.object), context.config) ? pod : undefined;
 }
 
-function podFindings(subject: PodSubject, context: Context): Finding[] {
-  const { kind, path, isMirror } = subject.pod;
-  const findings = applyRules(podRules, subject, context);
+/** The subject for any pod, an exempt one included. Throws OverBudget where the pod is too costly to judge. */
+export function podSubject(pod: Pod, namespace: string | undefined, stage: Stage, context: Context): PodSubject {
+  const isExempt = pod.optedOut || (namespace !== undefined && context.view.ignoredNamespaces.has(namespace));
+  const hasUnknownClass = pod.className !== undefined && !context.view.classes.has(pod.className);
+  return new PodSubject(
+    pod,
+    !isExempt && !hasUnknownClass && isInScope(pod, namespace, context.config),
+    stage,
+    context,
+  );
+}
+
+export function podSubjectOf(
+  request: Request,
+  context: Context,
+): (PodSubject & { runtimeClass: NonNullable<PodSubject['runtimeClass']> }) | undefined {
+  const pod = podToAdmit(request, context);
+  const subject = pod && podSubject(pod, namespaceOf(request.object), 'manifest', context);
+  return subject?.runtimeClass && Object.assign(subject, { runtimeClass: subject.runtimeClass });
+}
+
+function podDecision(request: Request, pod: Pod, stage: Stage, context: Context): Decision {
+  const { object, namespace = namespaceOf(object) } = request;
+  const isScoped = isInScope(pod, namespace, context.config);
+  if (!isScoped && stage !== 'manifest') return ALLOWED;
+  // An unknown class may bring selectors, tolerations or Hyper-V, so nothing can be said about the pod's nodes.
+  const hasUnknownClass = pod.className !== undefined && !context.view.classes.has(pod.className);
+  const subject = hasUnknownClass ? undefined : new PodSubject(pod, isScoped, stage, context);
+  const patch = subject && stage !== 'validating' ? podPatch(subject, context.config) : [];
+  if (stage === 'mutating') return decision([], context, patch);
+
+  const found = subject ? applyRules(podRules, subject, context) : applyRules(unknownClassRules, pod, context);
   // Refusing a mirror pod would only hide a pod that is already running.
-  if (kind === 'Pod') return isMirror ? findings.map(asWarning) : findings;
-  return findings.map((finding) => ({ ...asWarning(finding), path: [...path, ...finding.path] }));
+  const mayDeny = isScoped && (pod.kind === 'Pod' ? !pod.isMirror : context.caller === 'check');
+  const findings = withoutAllowed(found, object, pod).map((finding) => ({
+    ...(mayDeny ? finding : asWarning(finding)),
+    path: [...pod.path, ...finding.path],
+  }));
+  return decision(findings, context, patch);
+}
+
+function judgePod(request: Request, stage: Stage, context: Context): Decision {
+  const pod = podToJudge(request, context);
+  try {
+    return pod ? podDecision(request, pod, stage, context) : ALLOWED;
+  } catch (error) {
+    if (!(error instanceof OverBudget)) throw error;
+    return notJudged(
+      pod?.kind,
+      context,
+      'it has too many affinity terms, tolerations or images to compare with every node',
+    );
+  }
 }
 
 /** Of the kinds that have rules, those that hold no pod. */
@@ -83,50 +109,48 @@ function clusterFindings({ object, oldObject, kind = kindOf(object) }: Request, 
     if (kind === 'MachineConfigPool') return applyRules(poolRules, poolSubject(judged), context);
     return applyRules(classRules, new ClassSubject(judged, oldObject, context), context);
   };
-  const findings = findingsOf(object);
+  const findings = withoutAllowed(findingsOf(object), object);
   if (!oldObject || findings.length === 0) return findings;
   const identity = ({ rule, value }: Finding): string => `${rule} ${value}`;
   const inherited = new Set(findingsOf(oldObject).map(identity));
   return findings.map((finding) => (inherited.has(identity(finding)) ? asWarning(finding) : finding));
 }
 
-function judge(request: Request, context: Context, stage: Stage): Decision {
+function judge(request: Request, stage: Stage, context: Context): Decision {
   const { object, oldObject, kind = kindOf(object) } = request;
   // Creation clears a deletionTimestamp, and only after the mutating webhooks have run.
   if (oldObject && (kind === 'Pod' || isBeingDeleted(object))) return ALLOWED;
-  if (isClusterScoped(kind)) return decision(underMode(clusterFindings(request, context), context));
-  const subject = podSubjectOf(request, context, stage);
-  if (!subject) return ALLOWED;
-  return decision(
-    underMode(podFindings(subject, context), context),
-    stage === 'validating' ? [] : podPatch(subject, context.config),
-  );
+  return isClusterScoped(kind)
+    ? decision(clusterFindings(request, context), context)
+    : judgePod(request, stage, context);
 }
 
-/** What the two webhooks together make of a manifest. Pure: it reads its arguments and changes none. */
+/** What the API server and the two webhooks together make of a manifest. It reads its arguments and changes none. */
 export function decide(request: Request, context: Context): Decision {
-  return judge(request, context, 'manifest');
+  const judged = judge(request, 'manifest', context);
+  const { object } = request;
+  const ofManifest = withoutAllowed(applyRules(manifestRules, object, context), object);
+  return ofManifest.length === 0
+    ? judged
+    : { ...judged, ...decision([...ofManifest, ...judged.findings], context, judged.patch) };
 }
 
-/** The validating webhook: every rule, on the final object. */
+/** The validating webhook, which runs every rule on the final object. */
 export function validate(request: Request, context: Context): Decision {
-  return judge(request, context, 'validating');
+  return judge(request, 'validating', context);
 }
 
-/** The mutating webhook: the pod patch, and our message for what the API server would refuse before `validate`. */
+/** The mutating webhook. It patches pods, and gives our message for what the API server would refuse before `validate`. */
 export function mutate(request: Request, context: Context): Decision {
   const { object, oldObject, kind = kindOf(object) } = request;
   if (isClusterScoped(kind)) {
     const judged = validate(request, context);
     const refused = judged.findings.filter((finding) => finding.refused);
     // A denial here is the last word, so it carries everything that `validate` would have said.
-    return refused.some(({ action }) => action === 'deny') ? judged : decision(refused);
+    return refused.some(({ action }) => action === 'deny') ? judged : decision(refused, context);
   }
   if (kind !== 'Pod') return ALLOWED;
-  if (oldObject) {
-    const [pod, old] = [readPod(kind, object), readPod(kind, oldObject)];
-    return decision([], pod && old && restorePatch(pod, old));
-  }
-  const subject = podSubjectOf(request, context, 'mutating');
-  return subject ? decision([], podPatch(subject, context.config)) : ALLOWED;
+  if (!oldObject) return judgePod(request, 'mutating', context);
+  const [pod, old] = [readPod(kind, object), readPod(kind, oldObject)];
+  return decision([], context, pod && old && restorePatch(pod, old));
 }

@@ -6,18 +6,30 @@ import type { ClusterView } from './view.js';
 export interface Context {
   readonly config: Config;
   readonly view: ClusterView;
-  /** What registries said, by image as written. Only the commands have it. */
-  readonly images?: ReadonlyMap<string, ImageFacts>;
+  /** What registries said, by image as written. An image without an entry was not read. */
+  readonly images?: ReadonlyMap<string, ImageFacts> | undefined;
+  /** The images that the server asked a registry about and got no answer for in time. */
+  readonly unreadImages?: readonly string[] | undefined;
+  /** The command that is asking. `check` denies a workload whose pods would be denied, which the webhook does not. */
+  readonly caller?: 'check' | 'audit' | undefined;
+  /** Where the view's classes were listed. Undefined where a class that the view lacks may still exist. */
+  readonly classesFrom?: 'cluster' | 'state' | undefined;
+  /** The API server's version, such as `v1.34.3`. Without it, the newest kubelet's version is used. */
+  readonly kubernetesVersion?: string | undefined;
+  /** The failure policy for pods. Under `Fail`, a pod that could not be judged is refused. */
+  readonly failurePolicy?: 'Ignore' | 'Fail' | undefined;
 }
 
 /** What a rule yields. */
 export interface Fault {
-  /** From the subject: for a workload, from its pod template. */
+  /** The path from the subject. For a workload, that is its pod template. */
   readonly path: Path;
   /** With the rule, it identifies the fault across an update, wherever it has moved. */
   readonly value: string;
-  /** The value, the harm and the fix. */
+  /** It names the value, the harm and the fix. */
   readonly message: string;
+  /** Faults of one rule that have the same cause have the same fix, and a report may show them as one. */
+  readonly cause?: string;
   /** It rests on a hint or on Hyper-V, and so can only warn. */
   readonly uncertain?: boolean;
   /** The API server refuses it before any validating webhook runs. */
@@ -28,7 +40,7 @@ export interface RuleInfo {
   readonly id: string;
   readonly defaultAction: Exclude<Action, 'off'>;
   readonly summary: string;
-  /** Of the exclusive rules that find fault with one field, only the first is heard. */
+  /** Of the exclusive rules that find fault with one field, only the first reports it. */
   readonly exclusive?: true;
   /** Earlier rules whose finding is the cause of this one's. */
   readonly yieldsTo?: readonly string[];
@@ -42,28 +54,39 @@ export interface Rule<Subject> extends RuleInfo {
 export interface Finding {
   readonly rule: string;
   readonly action: 'deny' | 'warn';
-  /** From the object. */
+  /** The path from the object. */
   readonly path: Path;
   readonly value: string;
   readonly message: string;
   readonly refused: boolean;
+  readonly cause?: string;
   /** It is a warning only because of `mode: audit`. */
   readonly wouldDeny?: true;
 }
 
+/** A rule never yields to a weaker one: an earlier warning hides a later warning, but not a denial. */
+function hides(earlier: Finding['action'] | undefined, later: Finding['action']): boolean {
+  return earlier === 'deny' || earlier === later;
+}
+
 export function applyRules<Subject>(rules: readonly Rule<Subject>[], subject: Subject, context: Context): Finding[] {
   const findings: Finding[] = [];
-  const claimed = new Set<string>();
+  let claimed: Map<string, Finding['action']> | undefined;
   for (const rule of rules) {
-    const action = context.config.rules.get(rule.id) ?? rule.defaultAction;
-    if (action === 'off' || findings.some((finding) => rule.yieldsTo?.includes(finding.rule))) continue;
-    for (const { path, value, message, uncertain = false, refused = false } of rule.check(subject, context)) {
+    const configured = context.config.rules.get(rule.id) ?? rule.defaultAction;
+    if (configured === 'off') continue;
+    let yieldedTo: Finding['action'] | undefined;
+    for (const earlier of findings)
+      if (yieldedTo !== 'deny' && rule.yieldsTo?.includes(earlier.rule)) yieldedTo = earlier.action;
+    if (hides(yieldedTo, configured)) continue;
+    for (const { path, value, message, cause, uncertain = false, refused = false } of rule.check(subject, context)) {
+      const action = uncertain ? 'warn' : configured;
+      if (hides(yieldedTo, action)) continue;
       if (rule.exclusive) {
-        if (claimed.has(path.join())) continue;
-        claimed.add(path.join());
+        if (hides(claimed?.get(path.join()), action)) continue;
+        (claimed ??= new Map()).set(path.join(), action);
       }
-      const denies = action === 'deny' && !uncertain;
-      findings.push({ rule: rule.id, action: denies ? 'deny' : 'warn', path, value, message, refused });
+      findings.push({ rule: rule.id, action, path, value, message, refused, ...(cause !== undefined && { cause }) });
     }
   }
   return findings;

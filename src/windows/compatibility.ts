@@ -17,3 +17,8 @@ export function canRun(host: Build, container: Build, isolation: Isolation): boo
   const oldest = STABLE_ABI[STABLE_ABI.findLastIndex((release) => release <= host) - 1] ?? STABLE_ABI[0];
   return oldest <= container && container <= host;
 }
+
+/** Under process isolation, containers of this build also run on some hosts of a later build. */
+export function runsOnNewerHosts(container: Build): boolean {
+  return container >= STABLE_ABI[0];
+}

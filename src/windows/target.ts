@@ -18,10 +18,12 @@ export interface Target {
   readonly hostOs?: Sourced<string>;
   readonly containerOs?: Sourced<string>;
   readonly isolation?: Sourced<Isolation>;
-  /** Of the containers: under Hyper-V, the guest's. */
+  /** The build of the containers. Under Hyper-V it is the build of the guest, not of the host. */
   readonly build?: Sourced<Build>;
   /** The build that the class's own nodeSelector picks. */
   readonly selectedHost?: Build;
+  /** Its handler or its name says that it runs WebAssembly modules. */
+  readonly runsWasm?: boolean;
 }
 
 export interface WindowsSettings {
@@ -48,6 +50,7 @@ export function targetOf(runtimeClass: RuntimeClass, { releases, handlers }: Win
   const selector = scheduling.nodeSelector;
   const selectedOs = selector.get(OS_LABEL) ?? selector.get(BETA_OS_LABEL);
   const selectedHost = buildOfLabel(selector.get(BUILD_LABEL) ?? '');
+  const runsWasm = handler.wasmRuntime || name.wasmRuntime;
 
   const hostOs = first<string>(
     [(annotatedBuild ?? annotatedIsolation) !== undefined && 'windows', 'annotation', true],
@@ -57,7 +60,7 @@ export function targetOf(runtimeClass: RuntimeClass, { releases, handlers }: Win
     [handler.saysWindows && 'windows', 'handler', false],
     [(name.saysWindows || name.windowsRuntime) && 'windows', 'name', false],
   );
-  if (hostOs?.value !== 'windows') return { hostOs, containerOs: hostOs };
+  if (hostOs?.value !== 'windows') return { hostOs, containerOs: hostOs, runsWasm };
 
   const isolation = first<Isolation>(
     [annotatedIsolation, 'annotation', true],
@@ -76,7 +79,7 @@ export function targetOf(runtimeClass: RuntimeClass, { releases, handlers }: Win
     [isolation?.value === 'process' && selectedHost, 'nodeSelector', true],
     [name.build, 'name', false],
   );
-  return { hostOs, containerOs: hostOs, isolation, build, selectedHost };
+  return { hostOs, containerOs: hostOs, isolation, build, selectedHost, runsWasm };
 }
 
 export function isWindows(target: Target): boolean {

@@ -8,6 +8,8 @@ export interface Words {
   /** `windows` or `win` as a word, which anybody may put in a name. */
   readonly saysWindows: boolean;
   readonly linuxContainers: boolean;
+  /** They name a runtime for WebAssembly. */
+  readonly wasmRuntime: boolean;
   readonly isolation: Isolation | undefined;
   /** Undefined where the words give none, or more than one. */
   readonly build: Build | undefined;
@@ -34,28 +36,38 @@ export function readWords(text: string, releases: Releases): Words {
     windowsRuntime: has('runhcs', 'wcow', 'lcow') || hypervGuest,
     saysWindows: words.some((word) => WINDOWS_WORD.test(word)),
     linuxContainers: has('lcow'),
+    wasmRuntime:
+      has('spin', 'slight', 'lunatic', 'wws', 'wamr', 'wasi', 'runwasi') || words.some((word) => word.includes('wasm')),
     isolation: hyperv ? 'hyperv' : has('process') ? 'process' : undefined,
     build: only(numbers.map((word) => releases.ofWord(word))),
   };
+}
+
+/** What an image's tag suggests. */
+export interface TagHint {
+  readonly build: Build;
+  /** False where the tag is only a number, such as 1809, which a Linux image may have as a version of its own. */
+  readonly saysWindows: boolean;
 }
 
 /**
  * The release that an image's tag names. A bare year is as often the application's (`mssql:2019`), so a number
  * counts only as `ltsc…`, as a full version, after a Windows word, or as the tag of a Windows base image.
  */
-export function buildOfTag(repository: string, tag: string, releases: Releases): Build | undefined {
+export function readTag(repository: string, tag: string, releases: Releases): TagHint | undefined {
   const words = tag.slice(0, LONGEST_NAME).toLowerCase().split(/[-_]/);
   const isBaseImage = /(?:^|\/)(?:windows(?:\/server)?|(?:windows)?servercore|nanoserver)$/.test(repository);
-  const builds = words.map((word, index) => {
+  const hints = words.flatMap((word, index): TagHint[] => {
     const glued = /^(?:win(?:dows)?)?(?:nano)?(?:server)?(?:core)?(?<=[a-z])((?:ltsc)?\d.*)$/.exec(word)?.[1];
     const afterWindows = /^(?:win(?:dows)?|(?:windows)?servercore|windowsserver|nanoserver)$/.test(
       words[index - 1] ?? '',
     );
-    if (glued !== undefined) return releases.parse(glued);
-    const build = releases.parse(word);
-    if (build === undefined || word.startsWith('ltsc') || afterWindows || isBaseImage) return build;
-    // No application has had a version 1809, and 10.0.<build> counts where that build was a release.
-    return word === '1809' || (word.startsWith('10.0.') && releases.builds.includes(build)) ? build : undefined;
+    const build = releases.parse(glued ?? word);
+    if (build === undefined) return [];
+    const saysWindows = /^(?:ltsc|win|nanoserver|servercore)/.test(word) || afterWindows || isBaseImage;
+    const isRelease = word === '1809' || (word.startsWith('10.0.') && releases.builds.includes(build));
+    return saysWindows || isRelease || glued !== undefined ? [{ build, saysWindows }] : [];
   });
-  return only(builds);
+  const build = only(hints.map((hint) => hint.build));
+  return build === undefined ? undefined : { build, saysWindows: hints.some((hint) => hint.saysWindows) };
 }

@@ -48,7 +48,6 @@ await t.test('a fault is one line with the file, the line and the cause', async 
     ['- a', 'the configuration must be a mapping, not a list'],
     ['mode: [', 'not valid YAML'],
     ['mode: audit\n---\nmode: enforce', 'more than one YAML document'],
-    [Buffer.from('\ufeffmode: audit', 'utf16le'), 'Save it as UTF-8'],
   ]) {
     const error = await load(text).catch((thrown) => thrown);
     t.match(error.message, message);

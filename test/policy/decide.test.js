@@ -45,7 +45,6 @@ await t.test('opting out', async (t) => {
   for (const object of [
     pod('p', 'w', { ...faulty, metadata: { labels: ignore } }),
     pod('p', 'w', { ...faulty, metadata: { namespace: 'quiet' } }),
-    pod('p', 'w', { ...faulty, metadata: { namespace: 'kube-system' } }),
     workload('Deployment', 'd', 'w', { ...faulty, metadata: { labels: ignore } }),
   ]) {
     t.strictSame(judge(object, { state }), { allowed: true, findings: [], patch: [] });

@@ -2,8 +2,9 @@ import jsonPatch from 'fast-json-patch';
 import { Snapshot, decide, defaultConfig, parseConfig } from '#dist/index.js';
 import { plain } from './objects.js';
 
-export function contextOf({ state = [], config, images } = {}) {
+export function contextOf({ state = [], config, images, ...more } = {}) {
   return {
+    ...more,
     config: config ? parseConfig(config) : defaultConfig,
     view: new Snapshot(state),
     images: images && new Map(Object.entries(images)),

@@ -1,5 +1,5 @@
 import t from 'tap';
-import { buildOfImage } from '#dist/images/tagged.js';
+import { tagHintOf } from '#dist/images/tagged.js';
 import { parseConfig } from '#dist/index.js';
 import { readRuntimeClass } from '#dist/kube/runtime-class.js';
 import { canRun } from '#dist/windows/compatibility.js';
@@ -81,7 +81,7 @@ await t.test('the release that a tag names', async (t) => {
     ['dotnet/sdk', '10.0.100', undefined],
     ['app', 'build-17763', undefined],
   ]) {
-    t.equal(buildOfImage(`${repository}:${tag}`, releases), build, tag);
+    t.equal(tagHintOf(`${repository}:${tag}`, releases)?.build, build, tag);
   }
-  t.equal(buildOfImage('app:1-windows-insider', new Releases([['insider', 27000]])), 27000);
+  t.equal(tagHintOf('app:1-windows-insider', new Releases([['insider', 27000]]))?.build, 27000);
 });

@@ -1,33 +1,28 @@
-import { BUILD_LABEL, OS_LABEL, PLACEMENT_ANNOTATION } from '../../kube/names.js';
 import { asText } from '../../kube/json.js';
+import { PLACEMENT_ANNOTATION } from '../../kube/names.js';
 import type { Pod } from '../../kube/pod.js';
-import { isEmptyTerm, type Term } from '../../kube/scheduling.js';
-import type { Requirement } from '../../kube/selector.js';
-import { addAffinity, addEntries, addToTerm, hasKeys, notIn, type Operation } from './operations.js';
-import { readRecord, type PlacementRecord } from './record.js';
+import type { Expression } from '../placement/placement.js';
+import { annotationsPatch, selectorPatch, termsPatch, type Operation } from './operations.js';
+import { isExpression, readRecord } from './record.js';
+import { expressionsOf, isEmpty, termsOf, withExpressions, type Terms } from './terms.js';
+import { authoredOf } from './unplace.js';
 
-function restoreSelector(pod: Pod, old: Pod, record: PlacementRecord): Operation[] {
-  const dropped: Record<string, string> = {};
-  for (const key of [OS_LABEL, BUILD_LABEL]) {
-    const value = record.nodeSelector.get(key);
-    const wasOurs = value !== undefined && old.scheduling.nodeSelector.get(key) === value;
-    if (wasOurs && !pod.scheduling.nodeSelector.has(key)) dropped[key] = value;
+/** Puts each of our requirements that the old term has and the new one lacks back where it was. */
+function restoreTerm(term: unknown, oldTerm: unknown, ours: readonly Expression[]): unknown {
+  const old = expressionsOf(oldTerm);
+  const expressions = [...expressionsOf(term)];
+  for (const expression of ours) {
+    const isIt = (written: unknown): boolean => isExpression(written, expression);
+    if (expressions.filter(isIt).length < old.filter(isIt).length)
+      expressions.splice(old.findLastIndex(isIt), 0, expression);
   }
-  return addEntries('/spec/nodeSelector', pod.scheduling.nodeSelector.size > 0, dropped);
+  return expressions.length === expressionsOf(term).length ? term : withExpressions(term, expressions);
 }
 
-function restoreAffinity(pod: Pod, old: Pod, { excludedBuilds }: PlacementRecord): Operation[] {
-  const isOurs = ({ key, operator, values }: Requirement): boolean =>
-    key === BUILD_LABEL && operator === 'NotIn' && [...values].join() === excludedBuilds.join();
-  const positionIn = (term: Term | undefined): number => term?.matchExpressions.findIndex(isOurs) ?? -1;
-  const oldTerms = old.scheduling.terms ?? [];
-  const requirement = notIn(excludedBuilds);
-  if (!pod.scheduling.terms) return positionIn(oldTerms[0]) < 0 ? [] : [addAffinity(pod.spec, requirement)];
-  return pod.scheduling.terms.flatMap((term, index) => {
-    const position = positionIn(oldTerms[index]);
-    if (position < 0 || positionIn(term) >= 0 || isEmptyTerm(term)) return [];
-    return addToTerm(pod.spec, index, requirement, Math.min(position, term.matchExpressions.length));
-  });
+function restoreTerms(terms: Terms, oldTerms: Terms, ours: readonly Expression[]): Terms {
+  if (terms) return terms.map((term, index) => (isEmpty(term) ? term : restoreTerm(term, oldTerms?.[index], ours)));
+  const term = restoreTerm({}, oldTerms?.[0], ours);
+  return isEmpty(term) ? undefined : [term];
 }
 
 /**
@@ -37,8 +32,21 @@ function restoreAffinity(pod: Pod, old: Pod, { excludedBuilds }: PlacementRecord
 export function restorePatch(pod: Pod, old: Pod): Operation[] {
   const record = readRecord(old.annotations);
   if (!record) return [];
-  const patch = restoreSelector(pod, old, record).concat(restoreAffinity(pod, old, record));
-  if (patch.length === 0 || !pod.hasMetadata || Object.hasOwn(pod.annotations, PLACEMENT_ANNOTATION)) return patch;
-  const annotation = { [PLACEMENT_ANNOTATION]: asText(old.annotations[PLACEMENT_ANNOTATION]) };
-  return patch.concat(addEntries('/metadata/annotations', hasKeys(pod.annotations), annotation));
+  const oldSelector = old.scheduling.nodeSelector;
+  const annotation = asText(old.annotations[PLACEMENT_ANNOTATION]);
+  const hasSameRecord = pod.annotations[PLACEMENT_ANNOTATION] === annotation;
+  // The manifest of a copy still holds the original's placement, which we replaced when the copy was created.
+  const unchanged = new Map([...oldSelector].filter(([key, value]) => pod.scheduling.nodeSelector.get(key) === value));
+  const { scheduling, terms } = hasSameRecord ? { ...pod, terms: termsOf(pod.spec) } : authoredOf(pod, unchanged);
+
+  const selector = new Map(scheduling.nodeSelector);
+  for (const [key, value] of record.nodeSelector)
+    if (oldSelector.get(key) === value && !selector.has(key)) selector.set(key, value);
+  const { nodeSelector } = pod.scheduling;
+  const patch = selectorPatch(nodeSelector, selector, nodeSelector.size > 0).concat(
+    termsPatch(pod.spec, restoreTerms(terms, termsOf(old.spec), record.expressions)),
+  );
+  return patch.length === 0 || !pod.hasMetadata || hasSameRecord
+    ? patch
+    : patch.concat(annotationsPatch(pod, { [PLACEMENT_ANNOTATION]: annotation }));
 }

@@ -3,17 +3,18 @@ import { BETA_OS_LABEL, BUILD_LABEL, OS_LABEL } from '../../kube/names.js';
 import type { Path } from '../../kube/path.js';
 import { TERMS_PATH, isEmptyTerm, termAllows, type Scheduling, type Term } from '../../kube/scheduling.js';
 
-/** Where, under the pod's spec, something is asked for. */
+/** The place under the pod's spec that asks for something, and the values that it asks for. */
 export interface Constraint {
   readonly path: Path;
   readonly values: readonly string[];
 }
 
+/** The terms that can match a node. */
 export function liveTerms({ terms = [] }: Scheduling): Term[] {
   return terms.filter((term) => !isEmptyTerm(term));
 }
 
-/** The first constraint that keeps the pod off every node of this OS. Affinity gives no values. */
+/** The first constraint that keeps the pod off every node of this OS. For a node affinity, `values` is empty. */
 export function rulesOutOs(scheduling: Scheduling, specOs: string | undefined, os: string): Constraint | undefined {
   if (specOs !== undefined && specOs !== os) return { path: ['os', 'name'], values: [specOs] };
   for (const key of [OS_LABEL, BETA_OS_LABEL]) {
@@ -27,7 +28,7 @@ export function rulesOutOs(scheduling: Scheduling, specOs: string | undefined, o
 
 /** The label values that a term lists with `In` and does not rule out again. Undefined where it lists none. */
 export function buildsOfTerm(term: Term): string[] | undefined {
-  const listing = term.matchExpressions.find(({ key, operator }) => key === BUILD_LABEL && operator === 'In');
+  const listing = term.byLabel.get(BUILD_LABEL)?.find(({ operator }) => operator === 'In');
   return listing && [...listing.values].filter((value) => termAllows(term, BUILD_LABEL, value));
 }
 

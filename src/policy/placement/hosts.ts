@@ -1,4 +1,4 @@
-// Which Windows nodes can run which build.
+// The Windows builds of the known nodes.
 import type { Node } from '../../kube/node.js';
 import { listed } from '../../text/quote.js';
 import { canRun, type Isolation } from '../../windows/compatibility.js';
@@ -16,13 +16,13 @@ export function mayRun(node: Node, build: Build, isolation: Isolation, releases:
   return host === undefined || canRun(host, build, isolation);
 }
 
-/** The label values, from the table and from live nodes, of hosts that can or cannot run this build. */
-export function hostLabels(build: Build, isolation: Isolation, able: boolean, { config, view }: Context): string[] {
+/** The values of the build label, among those of the releases and of the known nodes, whose builds pass a test. */
+export function hostLabels(test: (host: Build) => boolean, { config, view }: Context): string[] {
   const { releases } = config.windows;
-  const labels = new Set(releases.builds.filter((host) => canRun(host, build, isolation) === able).map(labelOf));
+  const labels = new Set(releases.builds.filter(test).map(labelOf));
   for (const { sample } of view.nodes.groups()) {
     const host = hostBuild(sample, releases);
-    if (host !== undefined && canRun(host, build, isolation) === able) labels.add(sample.build ?? '');
+    if (host !== undefined && test(host)) labels.add(sample.build ?? '');
   }
   return [...labels].sort();
 }

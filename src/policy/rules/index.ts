@@ -3,10 +3,15 @@
 import type { RuleInfo } from '../rule.js';
 import { classRules } from './classes/index.js';
 import { handlerRules } from './handlers/index.js';
-import { podRules } from './pods/index.js';
+import { manifestRules } from './manifests/index.js';
+import { podRules, unknownClassRules } from './pods/index.js';
 import { openshiftRules } from './sets/index.js';
 
 /** Each rule once. */
 export const rules: readonly RuleInfo[] = [
-  ...new Map([...handlerRules, ...classRules, ...openshiftRules, ...podRules].map((rule) => [rule.id, rule])).values(),
+  ...new Map(
+    [...handlerRules, ...classRules, ...openshiftRules, ...podRules, ...unknownClassRules, ...manifestRules].map(
+      (rule) => [rule.id, rule],
+    ),
+  ).values(),
 ];

@@ -1,6 +1,5 @@
 import type { Platform } from '../../images/platform.js';
-import { ARCH_LABEL, BUILD_LABEL } from '../../kube/names.js';
-import type { Node } from '../../kube/node.js';
+import { ARCH_LABEL, BETA_OS_LABEL, BUILD_LABEL, OS_LABEL } from '../../kube/names.js';
 import type { RuntimeClass } from '../../kube/runtime-class.js';
 import type { Scheduling } from '../../kube/scheduling.js';
 import { isolationOf, targetOf, type Target, type WindowsSettings } from '../../windows/target.js';
@@ -17,15 +16,14 @@ export function classTarget(runtimeClass: RuntimeClass, { windows: settings }: C
   return target;
 }
 
-/** The images that a class's pod can run, given what it selects or the node that it has. */
-export function platformOf(target: Target, { nodeSelector }: Scheduling, config: Config, node?: Node): Platform {
-  const labels = node?.labels ?? nodeSelector;
-  const os = target.containerOs?.value;
-  const architecture = labels.get(ARCH_LABEL);
-  if (os !== 'windows') return { os, architecture, build: undefined, isolation: 'process' };
-  const host = config.windows.releases.parse(labels.get(BUILD_LABEL) ?? '');
+/** The images that a pod can run, going only by its class and its nodeSelector. */
+export function platformOf(target: Target, { nodeSelector }: Scheduling, config: Config): Platform {
+  const os = target.containerOs?.value ?? nodeSelector.get(OS_LABEL) ?? nodeSelector.get(BETA_OS_LABEL);
+  const part = { os, architecture: nodeSelector.get(ARCH_LABEL), runsWasm: target.runsWasm };
+  if (os !== 'windows') return { ...part, build: undefined, isolation: 'process' };
+  const host = config.windows.releases.parse(nodeSelector.get(BUILD_LABEL) ?? '');
   const build = target.build?.value;
-  if (isolationOf(target) === 'process') return { os, architecture, build: host ?? build, isolation: 'process' };
+  if (isolationOf(target) === 'process') return { ...part, build: host ?? build, isolation: 'process' };
   // A guest of a given build runs what a host of that build would.
-  return { os, architecture, build: build ?? host, isolation: build === undefined ? 'hyperv' : 'process' };
+  return { ...part, build: build ?? host, isolation: build === undefined ? 'hyperv' : 'process' };
 }

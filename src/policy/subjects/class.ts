@@ -1,19 +1,26 @@
+import { Budget } from '../../kube/budget.js';
 import type { JsonObject } from '../../kube/json.js';
 import type { NodeGroup } from '../../kube/node-index.js';
 import type { Path } from '../../kube/path.js';
 import { readRuntimeClass, type RuntimeClass } from '../../kube/runtime-class.js';
-import { fits, isSelected } from '../../kube/scheduling.js';
+import { selectNodes } from '../../kube/select.js';
 import type { Target } from '../../windows/target.js';
-import { classTarget } from './class-target.js';
 import { ofClassOs, type HandlerUse } from '../rules/handlers/handler-use.js';
-import { place, type Placement } from '../placement/place.js';
+import { Needs } from '../needs/needs.js';
+import { place } from '../placement/place.js';
+import { reachable, unplaced, type Placement } from '../placement/placement.js';
 import type { Context } from '../rule.js';
 
+/** What a pod needs that asks for nothing but this class. Only administrators write classes, so there is no budget. */
+export function classNeeds(runtimeClass: RuntimeClass, context: Context): Needs {
+  return new Needs(undefined, runtimeClass, context, new Budget(Infinity));
+}
+
 /** The placement of a pod that asks for nothing but this class. */
-export function placeClass(runtimeClass: RuntimeClass, context: Context): Placement {
-  const { handler, scheduling } = runtimeClass;
-  const target = classTarget(runtimeClass, context.config);
-  return place({ target, handler, scheduling, specOs: undefined, hostProcess: false, tagBuilds: [] }, context);
+export function placeClass(runtimeClass: RuntimeClass, context: Context, budget = new Budget(Infinity)): Placement {
+  const { scheduling } = runtimeClass;
+  const start = unplaced('no-evidence', scheduling, selectNodes(context.view.nodes, scheduling, budget));
+  return place(start, { needs: classNeeds(runtimeClass, context), isGated: false }, context);
 }
 
 /** A RuntimeClass under review, and the nodes that its pods would have. */
@@ -22,9 +29,10 @@ export class ClassSubject implements HandlerUse {
   readonly old: RuntimeClass | undefined;
   readonly handler: string;
   readonly handlerPath: Path;
+  readonly needs: Needs;
   readonly target: Target;
   readonly placement: Placement;
-  /** Taints aside. */
+  /** The nodes that its placement selects, whether or not it tolerates their taints. */
   readonly selected: readonly NodeGroup[];
   readonly fitting: readonly NodeGroup[];
 
@@ -37,14 +45,14 @@ export class ClassSubject implements HandlerUse {
     this.old = oldObject && readRuntimeClass(oldObject);
     this.handler = this.runtimeClass.handler;
     this.handlerPath = this.runtimeClass.handlerPath;
-    this.target = classTarget(this.runtimeClass, context.config);
+    this.needs = classNeeds(this.runtimeClass, context);
+    this.target = this.needs.target;
     this.placement = placeClass(this.runtimeClass, context);
-    const { scheduling } = this.placement;
-    this.selected = context.view.nodes.groups(scheduling).filter(({ sample }) => isSelected(scheduling, sample));
-    this.fitting = this.selected.filter(({ sample }) => fits(scheduling, sample));
+    this.selected = this.placement.selected;
+    this.fitting = reachable(this.placement);
   }
 
-  /** Where it tolerates none of the nodes that it selects, its pods bring the tolerations. */
+  /** If the class tolerates none of the nodes that it selects, we assume that its pods have tolerations of their own. */
   peers(): readonly NodeGroup[] {
     const peers = ofClassOs(this.fitting, this.target, this.handler);
     return peers.length > 0 ? peers : ofClassOs(this.selected, this.target, this.handler);

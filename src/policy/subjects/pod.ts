@@ -1,95 +1,130 @@
-import { buildOfImage } from '../../images/tagged.js';
-import { asName, asObject } from '../../kube/json.js';
-import { groupOfOne, type NodeGroup } from '../../kube/node-index.js';
+import { Budget } from '../../kube/budget.js';
+import { groupOfOne, type NodeGroup } from '../../kube/node-group.js';
 import type { Node } from '../../kube/node.js';
-import { hasItsNode, type Container, type Pod } from '../../kube/pod.js';
+import { hasItsNode, type Pod } from '../../kube/pod.js';
 import type { RuntimeClass } from '../../kube/runtime-class.js';
-import { fits, mergeScheduling, type Scheduling } from '../../kube/scheduling.js';
-import type { Build } from '../../windows/releases.js';
-import { isWindows, type Target } from '../../windows/target.js';
-import { classTarget } from './class-target.js';
-import { ofClassOs, type HandlerUse } from '../rules/handlers/handler-use.js';
-import { place, unplaced, type Candidate, type Placement } from '../placement/place.js';
+import { mergeScheduling, type Scheduling } from '../../kube/scheduling.js';
+import { selectNodes } from '../../kube/select.js';
+import type { Target } from '../../windows/target.js';
+import { Needs } from '../needs/needs.js';
+import { authoredOf, type Authored } from '../patch/unplace.js';
+import { place } from '../placement/place.js';
+import { reachable, unplaced, type Candidate, type Placement } from '../placement/placement.js';
 import type { Context } from '../rule.js';
+import { ofClassOs, type HandlerUse } from '../rules/handlers/handler-use.js';
 import type { Stage } from '../stage.js';
 
 const CLASS_NAME_PATH = ['spec', 'runtimeClassName'];
 
-export interface Tagged {
-  readonly container: Container;
-  readonly build: Build;
+/**
+ * Scheduler extenders handle some extended resources that no node lists, such as shares of a GPU's memory. So where
+ * nodes offer some of a pod's resources, the others are not held against them.
+ */
+function withOfferedResources(scheduling: Scheduling, { view }: Context): Scheduling {
+  const { resources } = scheduling;
+  if (!resources) return scheduling;
+  const offered = new Set(
+    view.nodes.groups().flatMap(({ sample }) => sample.resources?.filter((name) => resources.has(name)) ?? []),
+  );
+  return offered.size === 0 ? scheduling : { ...scheduling, resources: offered };
 }
 
-function taggedContainers({ containers }: Pod, { config }: Context): Tagged[] {
-  const tagged: Tagged[] = [];
-  for (const container of containers) {
-    const build = buildOfImage(container.image, config.windows.releases);
-    if (build !== undefined) tagged.push({ container, build });
-  }
-  return tagged;
-}
-
-/** A pod or a template with its class, and what follows from the two. */
+/** A pod or a pod template under review: what it needs, what we add to it, and the nodes that it can then reach. */
 export class PodSubject implements Candidate, HandlerUse {
-  readonly handler: string;
   readonly handlerPath = CLASS_NAME_PATH;
-  readonly target: Target;
+  readonly budget = new Budget();
+  /** Undefined where the pod names no class, or one that is not known. */
+  readonly runtimeClass: RuntimeClass | undefined;
+  readonly needs: Needs;
+  readonly authored: Authored;
+  /** What the pod's author and its class ask for. It leaves out what an earlier placement added. */
   readonly scheduling: Scheduling;
-  readonly specOs: string | undefined;
-  readonly hostProcess: boolean;
-  readonly tagged: readonly Tagged[];
-  readonly tagBuilds: readonly Build[];
+  /** The pod's scheduling as it stands, with its class's and with any earlier placement. */
+  readonly current: Scheduling;
+  /** What would keep the pod off the nodes that cannot run it, whether or not the webhook can add it. */
+  readonly advice: Placement;
+  /** What the webhook adds, and so the scheduling that the pod ends with. */
   readonly placement: Placement;
   /** The node that `nodeName` names, if it is known. */
   readonly node: Node | undefined;
-  readonly #context: Context;
   #fitting: readonly NodeGroup[] | undefined;
 
+  /** Throws OverBudget, as its methods do, where the pod is too costly to judge. */
   constructor(
     readonly pod: Pod,
-    readonly runtimeClass: RuntimeClass,
+    readonly isInScope: boolean,
     readonly stage: Stage,
     context: Context,
   ) {
-    this.#context = context;
-    this.handler = runtimeClass.handler;
-    this.target = classTarget(runtimeClass, context.config);
-    this.scheduling = mergeScheduling(pod.scheduling, runtimeClass.scheduling);
-    this.specOs = asName(asObject(pod.spec.os).name);
-    this.hostProcess = pod.hostProcess;
-    this.tagged = this.hasWindowsBuild ? taggedContainers(pod, context) : [];
-    this.tagBuilds = [...new Set(this.tagged.map(({ build }) => build))];
-    this.node = pod.nodeName === undefined ? undefined : context.view.nodes.get(pod.nodeName);
-    const fixed = hasItsNode(pod) && isWindows(this.target);
-    this.placement = fixed ? unplaced('has-its-node', this.scheduling) : place(this, context);
+    const { classes, nodes } = context.view;
+    const runtimeClass = pod.className === undefined ? undefined : classes.get(pod.className);
+    const complete = (own: Scheduling): Scheduling =>
+      withOfferedResources(runtimeClass ? mergeScheduling(own, runtimeClass.scheduling) : own, context);
+    this.runtimeClass = runtimeClass;
+    this.needs = new Needs(pod, runtimeClass, context, this.budget);
+    this.authored = authoredOf(pod, runtimeClass?.scheduling.nodeSelector);
+    this.current = complete(pod.scheduling);
+    this.scheduling = this.authored.scheduling === pod.scheduling ? this.current : complete(this.authored.scheduling);
+    this.node = pod.nodeName === undefined ? undefined : nodes.get(pod.nodeName);
+
+    // The webhook replaces an earlier placement. Where it will not see the pod again, that placement stays.
+    const isFinal = !isInScope || (stage === 'validating' && pod.kind === 'Pod');
+    const scheduling = isFinal ? this.current : this.scheduling;
+    const selected = selectNodes(nodes, scheduling, this.budget);
+    this.advice = place(unplaced('no-evidence', scheduling, selected), this, context);
+    if (hasItsNode(pod)) this.placement = unplaced('has-its-node', scheduling, selected);
+    else
+      this.placement = isFinal
+        ? unplaced(isInScope ? this.advice.reason : 'out-of-scope', scheduling, selected)
+        : this.advice;
   }
 
-  /** Its containers depend on the Windows build. A HostProcess container runs on any. */
+  get isGated(): boolean {
+    return this.pod.isGated;
+  }
+
+  get handler(): string {
+    return this.needs.handler;
+  }
+
+  get target(): Target {
+    return this.needs.target;
+  }
+
   get hasWindowsBuild(): boolean {
-    return this.target.containerOs?.value === 'windows' && !this.hostProcess;
+    return this.target.containerOs?.value === 'windows' && !this.pod.hostProcess;
   }
 
-  /** The nodes that it fits once it is placed, available or not. */
+  /** The nodes that the pod can land on once it is placed, whether or not they are Ready and uncordoned. */
   fitting(): readonly NodeGroup[] {
     if (this.pod.nodeName !== undefined) return this.node ? [groupOfOne(this.node)] : [];
-    const { scheduling } = this.placement;
-    return (this.#fitting ??= this.#context.view.nodes
-      .groups(scheduling)
-      .filter(({ sample }) => fits(scheduling, sample)));
+    // Another rule tells the author what a class's pod still lacks, so the rest take that advice as followed.
+    const isAdvised = this.runtimeClass && (this.pod.kind === 'DaemonSet' || this.lacksClassPlacement());
+    return (this.#fitting ??= reachable(isAdvised ? this.advice : this.placement));
   }
 
   peers(): readonly NodeGroup[] {
-    return ofClassOs(this.fitting(), this.target, this.handler);
+    return this.runtimeClass ? ofClassOs(this.fitting(), this.target, this.handler) : [];
+  }
+
+  /** The pod has reached validation without what its class alone would have given it. */
+  lacksClassPlacement(): boolean {
+    const { pod, stage, advice, authored } = this;
+    if (stage !== 'validating' || pod.kind !== 'Pod' || hasItsNode(pod)) return false;
+    // Two replicas may know different things of an image, so a part that the first has placed is left alone.
+    return advice.additions.some(
+      ({ part, source }) => !['image', 'tag', 'spec.os'].includes(source) && !authored.record?.from.has(part),
+    );
   }
 
   /** The value that the class's nodeSelector has for a key, where the pod asks for another. */
   clash(key: string): string | undefined {
-    const ofClass = this.runtimeClass.scheduling.nodeSelector.get(key);
+    const ofClass = this.runtimeClass?.scheduling.nodeSelector.get(key);
     return ofClass === this.scheduling.nodeSelector.get(key) ? undefined : ofClass;
   }
 
   /** A selector entry that comes from the class is for the class's owner to fix. */
   inherits(key: string): boolean {
-    return this.runtimeClass.scheduling.nodeSelector.has(key) && this.clash(key) === undefined;
+    return this.runtimeClass?.scheduling.nodeSelector.has(key) === true && this.clash(key) === undefined;
   }
 }

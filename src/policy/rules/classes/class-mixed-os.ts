@@ -17,6 +17,7 @@ export const classMixedOs: Rule<ClassSubject> = {
     yield {
       path: runtimeClass.schedulingPath,
       value: 'windows',
+      cause: firstNames(reached, 2).join(),
       message: `its pods can land on ${counted(countNodes(reached), 'Windows node')} (${listed(firstNames(reached, 2), 2, countNodes(reached))}) and fail there. Add "${OS_LABEL}: linux" to scheduling.nodeSelector`,
     };
   },

@@ -3,6 +3,7 @@ import { describeTaint } from '../../../kube/taint.js';
 import { listed } from '../../../text/quote.js';
 import type { ClassSubject } from '../../subjects/class.js';
 import { describeExisting } from '../../placement/hosts.js';
+import { addedExpressions } from '../../placement/placement.js';
 import type { Rule } from '../../rule.js';
 import { describeBuild } from '../../../windows/releases.js';
 
@@ -16,15 +17,25 @@ export const classNoNodes: Rule<ClassSubject> = {
     const path = runtimeClass.schedulingPath;
     const { scheduling } = placement;
     if (selected.length > 0) {
-      const taints = [...new Set(selected.flatMap(({ sample }) => untolerated(scheduling, sample).map(describeTaint)))];
-      const message = `every node that it selects is tainted (${listed(taints, 2)}), so pods without their own tolerations stay Pending. Add scheduling.tolerations`;
-      yield { path, value: 'taints', message };
+      const taints = listed(
+        [...new Set(selected.flatMap(({ sample }) => untolerated(scheduling, sample).map(describeTaint)))],
+        2,
+      );
+      const message = `every node that it selects is tainted (${taints}), so only pods with tolerations of their own can land there. Add scheduling.tolerations`;
+      yield { path, value: 'taints', message, cause: message };
       return;
     }
-    const labels = listed([...scheduling.nodeSelector].map(([key, value]) => `${key}=${value}`));
-    const build = placement.excludes && target.build ? ` and able to run ${describeBuild(target.build.value)}` : '';
+    // The labels that no node has at all are the cause, which many classes may share.
+    const entries = [...scheduling.nodeSelector];
+    const groups = context.view.nodes.groups(scheduling);
+    const absent = entries.filter(([key, value]) => !groups.some(({ sample }) => sample.labels.get(key) === value));
+    const labels = listed((absent.length > 0 ? absent : entries).map(([key, value]) => `${key}=${value}`));
+    const build =
+      addedExpressions(placement).length > 0 && target.build
+        ? ` and able to run ${describeBuild(target.build.value)}`
+        : '';
     const existing = target.build ? `; ${describeExisting(context)}` : '';
-    const message = `no node is labelled ${labels}${build}, so pods stay Pending. Add such a node, or change the class${existing}`;
-    yield { path, value: labels, message, uncertain: target.isolation?.value === 'hyperv' };
+    const message = `no node is labelled ${labels}${build} at present${existing}. Unless an installer or an autoscaler provides such a node, add one, or change the class`;
+    yield { path, value: labels, message, cause: message, uncertain: target.isolation?.value === 'hyperv' };
   },
 };

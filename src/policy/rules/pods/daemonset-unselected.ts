@@ -1,19 +1,27 @@
-import { BUILD_LABEL } from '../../../kube/names.js';
-import { REQUIRED } from '../../../kube/scheduling.js';
+import { OS_LABEL } from '../../../kube/names.js';
 import { tolerates, type Toleration } from '../../../kube/taint.js';
 import { flowYaml } from '../../../text/flow-yaml.js';
-import { isolationOf } from '../../../windows/target.js';
 import { hostLabels } from '../../placement/hosts.js';
-import { addedSelector, place } from '../../placement/place.js';
+import { affinityLines } from '../../placement/lines.js';
+import { addedExpressions, addedSelector, type Expression } from '../../placement/placement.js';
+import type { Context, Fault, Rule } from '../../rule.js';
 import type { PodSubject } from '../../subjects/pod.js';
-import type { Fault, Rule } from '../../rule.js';
 
 function covers(own: Toleration, wanted: Toleration): boolean {
-  return tolerates(own, wanted) && (wanted.operator !== 'Exists' || own.operator === 'Exists');
+  if (own.operator === wanted.operator && own.value === wanted.value)
+    return tolerates({ ...own, operator: 'Exists' }, wanted);
+  return tolerates(own, wanted) && (wanted.operator === 'Equal' || own.operator === 'Exists');
 }
 
-function paste(field: string, value: unknown): Fault {
-  const lines = `${field}: ${flowYaml(value)}`;
+/** A DaemonSet makes no autoscaler start a node, so a short `In` serves it as well as the `NotIn` that pods get. */
+function asList(expression: Expression, context: Context): Expression {
+  const { key, operator, values } = expression;
+  return operator === 'In'
+    ? expression
+    : { key, operator: 'In', values: hostLabels(() => true, context).filter((label) => !values.includes(label)) };
+}
+
+function add(field: string, lines: string): Fault {
   return { path: ['spec', field], value: lines, message: `a DaemonSet picks nodes without its class. Add ${lines}` };
 }
 
@@ -21,33 +29,25 @@ export const daemonSetUnselected: Rule<PodSubject> = {
   id: 'daemonset-unselected',
   defaultAction: 'warn',
   summary: "A DaemonSet's template lacks its class's placement or tolerations.",
-  *check(subject, context) {
-    const { pod, runtimeClass, target } = subject;
-    if (pod.kind !== 'DaemonSet') return;
+  *check({ pod, runtimeClass, advice }, context) {
+    if (pod.kind !== 'DaemonSet' || !runtimeClass) return;
     const own = pod.scheduling;
-    const placement = place(subject, context);
-    const selector = [...runtimeClass.scheduling.nodeSelector, ...Object.entries(addedSelector(placement))];
+    const selector = [...runtimeClass.scheduling.nodeSelector, ...Object.entries(addedSelector(advice))];
     const lacking = selector.filter(([key]) => !own.nodeSelector.has(key));
-    if (lacking.length > 0) yield paste('nodeSelector', Object.fromEntries(lacking));
+    if (lacking.length > 0) yield add('nodeSelector', `nodeSelector: ${flowYaml(Object.fromEntries(lacking))}`);
 
-    if (placement.excludes && target.build) {
-      // A DaemonSet starts no node, so the shorter `In` serves as well as the pods' `NotIn`.
-      const values = hostLabels(target.build.value, isolationOf(target), true, context);
-      const matchExpressions = [{ key: BUILD_LABEL, operator: 'In', values }];
-      const affinity = { nodeAffinity: { [REQUIRED]: { nodeSelectorTerms: [{ matchExpressions }] } } };
-      const fault = own.terms ? paste('matchExpressions', matchExpressions) : paste('affinity', affinity);
-      yield { ...fault, path: ['spec', 'affinity'], message: fault.message + (own.terms ? ' to each term' : '') };
-    }
+    const isWindowsOnly = advice.scheduling.nodeSelector.get(OS_LABEL) === 'windows';
+    const expressions = addedExpressions(advice).map((expression) =>
+      isWindowsOnly ? asList(expression, context) : expression,
+    );
+    if (expressions.length > 0) yield add('affinity', affinityLines(expressions, own));
 
     const tolerations = runtimeClass.scheduling.tolerations
       .filter((wanted) => !own.tolerations.some((toleration) => covers(toleration, wanted)))
       .map(({ key, operator, value, effect }) =>
         Object.entries({ key, operator, value, effect }).filter(([, text]) => text !== ''),
-      );
-    if (tolerations.length > 0)
-      yield paste(
-        'tolerations',
-        tolerations.map((entries) => Object.fromEntries(entries)),
-      );
+      )
+      .map((entries) => Object.fromEntries(entries));
+    if (tolerations.length > 0) yield add('tolerations', `tolerations: ${flowYaml(tolerations)}`);
   },
 };

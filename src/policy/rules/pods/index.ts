@@ -1,10 +1,17 @@
+import type { Pod } from '../../../kube/pod.js';
 import type { Rule } from '../../rule.js';
 import type { PodSubject } from '../../subjects/pod.js';
 import { podHandlerRules } from '../handlers/index.js';
+import { buildUnselected } from './build-unselected.js';
+import { classMissing } from './class-missing.js';
 import { daemonSetUnselected } from './daemonset-unselected.js';
+import { imageIndexAmbiguous } from './image-index-ambiguous.js';
 import { imagePlatform } from './image-platform.js';
 import { imageTagMismatch } from './image-tag-mismatch.js';
+import { osUnselected } from './os-unselected.js';
+import { placementStale } from './placement-stale.js';
 import { podBuildConflict } from './pod-build-conflict.js';
+import { podClassConflict } from './pod-class-conflict.js';
 import { podNoNodes } from './pod-no-nodes.js';
 import { podOsConflict } from './pod-os-conflict.js';
 import { podUnpatched } from './pod-unpatched.js';
@@ -12,12 +19,20 @@ import { podBuildInvalid } from './windows-build-invalid.js';
 
 export const podRules: readonly Rule<PodSubject>[] = [
   ...podHandlerRules,
+  podClassConflict,
   podBuildInvalid,
   podOsConflict,
   podBuildConflict,
+  imagePlatform,
+  imageTagMismatch,
+  imageIndexAmbiguous,
+  placementStale,
   podNoNodes,
   podUnpatched,
-  imageTagMismatch,
   daemonSetUnselected,
-  imagePlatform,
+  osUnselected,
+  buildUnselected,
 ];
+
+/** The rules for a pod whose class is not known, about which the others can say nothing. */
+export const unknownClassRules: readonly Rule<Pod>[] = [classMissing];

@@ -19,7 +19,8 @@ const info: RuleInfo = {
 };
 
 const PREFERRED_PATH = ['affinity', 'nodeAffinity', 'preferredDuringSchedulingIgnoredDuringExecution'];
-const MOST_VALUES = 20;
+/** How many faults of a node affinity are reported, of those that only warn and again of those that deny. */
+const MOST_FAULTS = 20;
 
 function isComparison({ key, operator }: Requirement): boolean {
   return key === BUILD_LABEL && (operator === 'Gt' || operator === 'Lt');
@@ -40,29 +41,30 @@ function* valueFault(value: string, path: Path, harmless: boolean, context: Cont
   };
 }
 
-function* requirementFaults(
-  requirements: readonly Requirement[],
-  path: Path,
-  harmless: boolean,
-  context: Context,
-): Generator<Fault> {
-  for (const [index, requirement] of requirements.entries()) {
-    const { key, operator, values } = requirement;
-    if (isComparison(requirement)) {
-      yield {
-        path: [...path, 'matchExpressions', index, 'operator'],
-        value: operator,
-        message: `${operator} compares integers, so it never matches a build such as "10.0.20348". Use In or NotIn with whole values`,
-        uncertain: harmless,
-      };
-    } else if (key === BUILD_LABEL) {
-      for (const value of [...values].slice(0, MOST_VALUES)) {
-        yield* valueFault(
-          value,
-          [...path, 'matchExpressions', index, 'values'],
-          harmless || operator !== 'In',
-          context,
-        );
+/** Reports the first few faults of a node affinity, which may list many thousands of values. */
+class AffinityFaults {
+  readonly #left = { harmless: MOST_FAULTS, harmful: MOST_FAULTS };
+
+  constructor(private readonly context: Context) {}
+
+  *of(requirements: readonly Requirement[], path: Path, isTermHarmless: boolean): Generator<Fault> {
+    for (const [index, requirement] of requirements.entries()) {
+      const { key, operator, values } = requirement;
+      if (key !== BUILD_LABEL) continue;
+      const harmless = isTermHarmless || (operator !== 'In' && !isComparison(requirement));
+      const kind = harmless ? 'harmless' : 'harmful';
+      if (!isComparison(requirement)) {
+        for (const value of values) {
+          if (buildOfLabel(value) === undefined && this.#left[kind]-- > 0)
+            yield* valueFault(value, [...path, 'matchExpressions', index, 'values'], harmless, this.context);
+        }
+      } else if (this.#left[kind]-- > 0) {
+        yield {
+          path: [...path, 'matchExpressions', index, 'operator'],
+          value: operator,
+          message: `${operator} compares integers, so it never matches a build such as "10.0.20348". Use In or NotIn with whole values`,
+          uncertain: harmless,
+        };
       }
     }
   }
@@ -90,7 +92,8 @@ export const classBuildInvalid: Rule<ClassSubject> = {
 export const podBuildInvalid: Rule<PodSubject> = {
   ...info,
   *check(subject, context) {
-    const { scheduling, hostProcess, pod } = subject;
+    const { scheduling, pod } = subject;
+    const { hostProcess } = pod;
     const selected = scheduling.nodeSelector.get(BUILD_LABEL);
     if (selected !== undefined) {
       const where = subject.inherits(BUILD_LABEL) ? ` in the class ${quote(pod.className)}` : '';
@@ -103,12 +106,14 @@ export const podBuildInvalid: Rule<PodSubject> = {
       (!term.matchExpressions.some(isComparison) || existing.some((value) => /^\d+$/.test(value))) &&
       (buildsOfTerm(term)?.some((value) => buildOfLabel(value) !== undefined || existing.includes(value)) ?? true);
     const harmless = hostProcess || liveTerms(scheduling).some(canMatch);
+    const faults = new AffinityFaults(context);
     for (const [index, term] of (scheduling.terms ?? []).entries()) {
-      yield* requirementFaults(term.matchExpressions, ['spec', ...TERMS_PATH, index], harmless, context);
+      yield* faults.of(term.matchExpressions, ['spec', ...TERMS_PATH, index], harmless);
     }
     for (const [index, term] of asList(at(pod.spec, PREFERRED_PATH)).entries()) {
       const requirements = readRequirements(asObject(asObject(term).preference).matchExpressions);
-      yield* requirementFaults(requirements, ['spec', ...PREFERRED_PATH, index, 'preference'], true, context);
+      if (requirements.length > 0)
+        yield* faults.of(requirements, ['spec', ...PREFERRED_PATH, index, 'preference'], true);
     }
   },
 };

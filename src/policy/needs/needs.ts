@@ -1,0 +1,169 @@
+import { isIndex } from '../../images/facts.js';
+import { imageMismatch, type Platform } from '../../images/platform.js';
+import type { Budget } from '../../kube/budget.js';
+import { asText } from '../../kube/json.js';
+import { ARCH_LABEL } from '../../kube/names.js';
+import { hasHandler, type Node } from '../../kube/node.js';
+import type { Container, Pod } from '../../kube/pod.js';
+import type { RuntimeClass } from '../../kube/runtime-class.js';
+import { canRun } from '../../windows/compatibility.js';
+import type { Build, Releases } from '../../windows/releases.js';
+import { isolationOf, type Sourced, type Target } from '../../windows/target.js';
+import { hostBuild } from '../placement/hosts.js';
+import type { Context } from '../rule.js';
+import { classTarget } from '../subjects/class-target.js';
+import { mismatchOn, readImages } from './images.js';
+import type { ImageInability, Inability, KnownImage } from './inability.js';
+
+/** A node's platform, or part of one. An undefined part may be anything. */
+export interface Host {
+  readonly os?: string | undefined;
+  readonly architecture?: string | undefined;
+  readonly build?: Build | undefined;
+}
+
+const NO_TARGET: Target = {};
+const NONE: readonly ImageInability[] = [];
+const SYSTEMS: readonly string[] = ['linux', 'windows'];
+/** The cost of matching one variant of an image, in the budget's steps. */
+const STEPS_PER_VARIANT = 4;
+
+export function hostOf(node: Node, releases: Releases): Host {
+  return { os: node.os, architecture: node.labels.get(ARCH_LABEL), build: hostBuild(node, releases) };
+}
+
+/** crun runs a WebAssembly module under its ordinary handler when the pod has one of these annotations. */
+function asksForWasm({ annotations }: Pod): boolean {
+  return (
+    annotations['module.wasm.image/variant'] !== undefined || asText(annotations['run.oci.handler']).includes('wasm')
+  );
+}
+
+/** What a pod needs of a node, from its images, its `spec.os` and its class. With no pod, it is what the class needs. */
+export class Needs {
+  /** What the class says. It is empty for a pod without a class. */
+  readonly target: Target;
+  readonly handler: string;
+  readonly specOs: string | undefined;
+  readonly hostProcess: boolean;
+  readonly runsWasm: boolean;
+  readonly images: readonly KnownImage[];
+  /** The first container of each image that no registry described. */
+  readonly unread: readonly Container[];
+  /** The image that the class's build cannot run, if there is one. A tag counts only against a hinted build. */
+  readonly overruling: KnownImage | undefined;
+  readonly #releases: Releases;
+  readonly #stepsPerHost: number;
+  #byHost: Map<string, readonly ImageInability[]> | undefined;
+
+  constructor(
+    pod: Pod | undefined,
+    runtimeClass: RuntimeClass | undefined,
+    context: Context,
+    private readonly budget: Budget,
+  ) {
+    this.#releases = context.config.windows.releases;
+    this.target = runtimeClass ? classTarget(runtimeClass, context.config) : NO_TARGET;
+    this.handler = runtimeClass?.handler ?? '';
+    this.specOs = pod?.os;
+    this.hostProcess = pod?.hostProcess ?? false;
+    this.runsWasm = this.target.runsWasm === true || (pod !== undefined && asksForWasm(pod));
+    const { known, unread } = readImages(pod?.containers ?? [], !this.runsWasm && !this.#runsLinuxOnWindows, context);
+    this.images = known;
+    this.unread = unread;
+    this.#stepsPerHost =
+      STEPS_PER_VARIANT *
+      known.reduce((sum, image) => sum + (image.source === 'tag' ? 1 : image.facts.variants.length), 0);
+    const { build } = this.target;
+    this.overruling =
+      build &&
+      this.imageInabilities({ os: 'windows', build: build.value }).find(
+        ({ image, mismatch }) => mismatch === 'build' && (image.source === 'image' || !build.declared),
+      )?.image;
+  }
+
+  /** The build that the class gives the pod's containers, unless an image overrules it or they run on any build. */
+  get classBuild(): Sourced<Build> | undefined {
+    return this.hostProcess || this.overruling ? undefined : this.target.build;
+  }
+
+  get #runsLinuxOnWindows(): boolean {
+    return this.target.containerOs?.value !== this.target.hostOs?.value;
+  }
+
+  /** The images that a host can run, given the pod's class. */
+  platformOn({ os, architecture, build }: Host): Platform {
+    const containerOs = os === 'windows' && this.#runsLinuxOnWindows ? 'linux' : os;
+    return {
+      os: containerOs,
+      architecture,
+      build: containerOs === 'windows' ? build : undefined,
+      isolation: isolationOf(this.target),
+      runsWasm: this.runsWasm,
+    };
+  }
+
+  /** The operating systems that `spec.os` and the images' manifests leave open. */
+  systems(): readonly string[] {
+    return SYSTEMS.filter((os) => (this.specOs ?? os) === os && this.runsOn({ os }, 'image'));
+  }
+
+  /** Whether the host runs every image whose manifest was read, and with `tag` every tagged image too. */
+  runsOn(host: Host, trusted: KnownImage['source']): boolean {
+    // Hyper-V and HostProcess pods are not placed by what an index lacks. `image-platform` warns about it instead.
+    return this.imageInabilities(host).every(
+      ({ image, mismatch }) => mismatch === 'index' || (image.source === 'tag' && trusted === 'image'),
+    );
+  }
+
+  runsOnNode(node: Node, trusted: KnownImage['source']): boolean {
+    return this.images.length === 0 || this.runsOn(hostOf(node, this.#releases), trusted);
+  }
+
+  imageInabilities(host: Host): readonly ImageInability[] {
+    if (this.images.length === 0) return NONE;
+    const key = `${host.os ?? ''} ${host.architecture ?? ''} ${host.build ?? ''}`;
+    let found = (this.#byHost ??= new Map<string, readonly ImageInability[]>()).get(key);
+    if (!found) this.#byHost.set(key, (found = this.#match(this.platformOn(host))));
+    return found;
+  }
+
+  /** Every reason why the pod would fail on the node. The list is empty where nothing speaks against the node. */
+  inabilities(node: Node): Inability[] {
+    const { target, handler, specOs, classBuild } = this;
+    const host = hostOf(node, this.#releases);
+    const os = target.hostOs?.declared ? target.hostOs : { value: specOs, source: 'spec.os' as const };
+    if (os.value !== undefined && host.os !== undefined && host.os !== os.value)
+      return [{ type: 'os', os: os.value, source: os.source }];
+    const found: Inability[] = [...this.imageInabilities(host)];
+    // The class's build stands for the images of which nothing else is known.
+    const isTrusted =
+      this.images.length === 0 || this.unread.length > this.images.filter(({ source }) => source === 'tag').length;
+    if (
+      classBuild &&
+      isTrusted &&
+      host.build !== undefined &&
+      !canRun(host.build, classBuild.value, isolationOf(target))
+    ) {
+      found.push({ type: 'class-build', build: classBuild.value, declared: classBuild.declared });
+    }
+    if (handler !== '' && hasHandler(node, handler) === false) found.push({ type: 'handler', handler });
+    return found;
+  }
+
+  #match(platform: Platform): ImageInability[] {
+    this.budget.spend(this.#stepsPerHost);
+    const found: ImageInability[] = [];
+    for (const image of this.images) {
+      const mismatch = mismatchOn(platform, image) ?? (cannotPull(platform, image) ? 'index' : undefined);
+      if (mismatch) found.push({ type: 'image', image, mismatch });
+    }
+    return found;
+  }
+}
+
+/** containerd picks from an index by the host's own build, whatever the handler is and even for HostProcess. */
+function cannotPull(platform: Platform, image: KnownImage): boolean {
+  if (image.source === 'tag' || (platform.isolation === 'process' && !image.container.hostProcess)) return false;
+  return isIndex(image.facts) && imageMismatch({ ...platform, isolation: 'process' }, image.facts) === 'build';
+}

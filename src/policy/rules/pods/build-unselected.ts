@@ -1,0 +1,39 @@
+import { BUILD_LABEL } from '../../../kube/names.js';
+import { listed } from '../../../text/quote.js';
+import { canRun } from '../../../windows/compatibility.js';
+import { labelOf } from '../../../windows/releases.js';
+import { isolationOf } from '../../../windows/target.js';
+import { selectedBuilds } from '../../placement/constraints.js';
+import { hostBuild } from '../../placement/hosts.js';
+import type { Rule } from '../../rule.js';
+import type { PodSubject } from '../../subjects/pod.js';
+
+export const buildUnselected: Rule<PodSubject> = {
+  id: 'build-unselected',
+  defaultAction: 'warn',
+  summary: 'A Windows pod can land on builds that share no images, and nothing shows which it needs.',
+  yieldsTo: ['pod-no-nodes', 'image-platform', 'image-tag-mismatch', 'image-index-ambiguous'],
+  *check(subject, { config, unreadImages }) {
+    const { needs, target, scheduling } = subject;
+    const isExempt =
+      needs.hostProcess || needs.runsWasm || target.containerOs?.value === 'linux' || isolationOf(target) === 'hyperv';
+    if (isExempt || needs.unread.length === 0 || needs.classBuild || selectedBuilds(scheduling)) return;
+    const nodes = subject.fitting();
+    // A pod that can land on Linux nodes too gets `os-unselected`.
+    if (nodes.some(({ sample }) => sample.os !== 'windows')) return;
+    const hosts = [...new Set(nodes.flatMap(({ sample }) => hostBuild(sample, config.windows.releases) ?? []))].sort(
+      (a, b) => a - b,
+    );
+    const [oldest] = hosts;
+    if (oldest === undefined || hosts.every((host) => canRun(host, oldest, 'process'))) return;
+    const labels = listed(hosts.map(labelOf));
+    const message = `the pod can land on ${labels}, where one image seldom runs on all. Add nodeSelector: {${BUILD_LABEL}: <the build of its images>}`;
+    yield {
+      path: ['spec', 'nodeSelector'],
+      value: labels,
+      message,
+      cause: labels,
+      uncertain: Boolean(unreadImages?.length),
+    };
+  },
+};

@@ -1,0 +1,150 @@
+// What `image-platform` and `image-tag-mismatch` share. They differ only in whether a manifest or a tag is the evidence.
+import { describePlatform } from '../../../images/platform.js';
+import { countNodes, firstNames, type NodeGroup } from '../../../kube/node-group.js';
+import { counted, listed, quote } from '../../../text/quote.js';
+import { isolationOf } from '../../../windows/target.js';
+import { mismatchOn } from '../../needs/images.js';
+import { describeImage, type KnownImage } from '../../needs/inability.js';
+import { hostOf } from '../../needs/needs.js';
+import { placementLines } from '../../placement/lines.js';
+import { reachable } from '../../placement/placement.js';
+import type { Context, Fault } from '../../rule.js';
+import { platformOf } from '../../subjects/class-target.js';
+import type { PodSubject } from '../../subjects/pod.js';
+import { classThatRuns } from './class-that-runs.js';
+
+/** The cost of writing a finding, in the budget's steps. */
+const STEPS_PER_FAULT = 300;
+
+/** The nodes, among those that the pod can land on, where one image fails. */
+interface Failure {
+  readonly groups: NodeGroup[];
+  /** Each of them could run the image, and only its index keeps it from them. */
+  isOnlyIndex: boolean;
+}
+
+type Verdict = Pick<Fault, 'message' | 'uncertain'>;
+
+function failuresOf(subject: PodSubject, { config }: Context): Map<KnownImage, Failure> {
+  const failures = new Map<KnownImage, Failure>();
+  for (const group of subject.fitting()) {
+    const inabilities = subject.needs.imageInabilities(hostOf(group.sample, config.windows.releases));
+    subject.budget.spend(2 * inabilities.length);
+    for (const { image, mismatch } of inabilities) {
+      const failure = failures.get(image) ?? { groups: [], isOnlyIndex: true };
+      failure.groups.push(group);
+      failure.isOnlyIndex &&= mismatch === 'index';
+      failures.set(image, failure);
+    }
+  }
+  return failures;
+}
+
+function remake(image: KnownImage, platform: string): string {
+  return image.source === 'tag' ? `switch to a tag for ${platform}` : `rebuild it for ${platform}`;
+}
+
+/** The image does not suit what the class says, or what the pod's nodeSelector says where no node is known to compare. */
+function againstRequest(
+  image: KnownImage,
+  failure: Failure | undefined,
+  subject: PodSubject,
+  context: Context,
+): Verdict | undefined {
+  const { pod, target, scheduling, needs, runtimeClass } = subject;
+  const hasNodes = subject.fitting().length > 0;
+  const requested = platformOf(target, scheduling, context.config);
+  const platform = { ...requested, os: requested.os ?? pod.os, runsWasm: needs.runsWasm };
+  const mismatch = subject.node ? undefined : mismatchOn(platform, image);
+  const isOfClass =
+    mismatch === 'os' ? target.containerOs?.declared : mismatch === 'build' && target.build !== undefined;
+  if (!mismatch || (hasNodes && !isOfClass)) return undefined;
+  if (platform.os === undefined && mismatch === 'os')
+    return {
+      message: "and only a WebAssembly runtime can start it. Set runtimeClassName to such a runtime's class",
+      uncertain: true,
+    };
+
+  const other = runtimeClass && classThatRuns(image, subject, context);
+  const hasNodeLeft = hasNodes && (failure?.groups.length ?? 0) < subject.fitting().length;
+  const described = describePlatform(platform);
+  const harm = !runtimeClass
+    ? `but the pod asks for ${described}`
+    : hasNodeLeft
+      ? `but the class ${quote(runtimeClass.name)} is for ${described}`
+      : `so it cannot start under ${quote(runtimeClass.name)}`;
+  const first =
+    other === undefined
+      ? runtimeClass
+        ? 'Use another class'
+        : 'Change what the pod asks for'
+      : `Use the class ${quote(other)}`;
+  const isAssumed =
+    mismatch === 'build' &&
+    ((target.build !== undefined && !target.build.declared) || isolationOf(target) === 'hyperv');
+  return {
+    message: `${harm}. ${first}, or ${remake(image, described)}`,
+    uncertain: isAssumed || target.containerOs?.declared === false,
+  };
+}
+
+function platformsOf(groups: readonly NodeGroup[], { needs }: PodSubject, { config }: Context): string[] {
+  const hosts = new Map(
+    groups.map(({ sample }) => hostOf(sample, config.windows.releases)).map((host) => [JSON.stringify(host), host]),
+  );
+  return [...new Set([...hosts.values()].map((host) => describePlatform(needs.platformOn(host))))];
+}
+
+function againstNodes(
+  image: KnownImage,
+  { groups, isOnlyIndex }: Failure,
+  subject: PodSubject,
+  context: Context,
+): Verdict {
+  const { advice, placement, node, stage, pod } = subject;
+  // Of the nodes that fail, the ones worth building for are those that the advice leaves to the pod.
+  const advised = new Set(advice.selected);
+  const left = node ? groups : groups.filter((group) => advised.has(group));
+  const platforms = listed(platformsOf(left.length > 0 ? left : groups, subject, context), 2);
+  if (isOnlyIndex) {
+    const message = `and containerd picks from an index by the host's build, so a ${platforms} host is unlikely to pull it. Name the digest or tag of the one Windows image instead`;
+    return { message, uncertain: true };
+  }
+  const uncertain = isolationOf(subject.target) === 'hyperv';
+  if (node)
+    return {
+      message: `so it cannot start on the node ${quote(node.name)}. Create the pod again for another node, or ${remake(image, platforms)}`,
+      uncertain,
+    };
+  if (groups.length === subject.fitting().length && (left.length > 0 || reachable(advice).length === 0)) {
+    const other = subject.runtimeClass && classThatRuns(image, subject, context);
+    const first = other === undefined ? 'Give the pod a node that can run it' : `Use the class ${quote(other)}`;
+    return {
+      message: `so it cannot start on any node that the pod can reach. ${first}, or ${remake(image, platforms)}`,
+      uncertain,
+    };
+  }
+  const count = countNodes(groups);
+  const harm = `so it cannot start on ${counted(count, 'node')} that the pod can reach (${listed(firstNames(groups, 2), 2, count)})`;
+  if (left.length > 0)
+    return { message: `${harm}. Keep the pod off them with a nodeSelector, or ${remake(image, platforms)}`, uncertain };
+  // /mutate would have added these lines, had the registry answered in time. A slow registry must not refuse a pod.
+  const wasLate = stage === 'validating' && pod.kind === 'Pod';
+  return { message: `${harm}. Add ${placementLines(advice, placement.scheduling)}`, uncertain: uncertain || wasLate };
+}
+
+/** One fault for each image of this kind of evidence that fails somewhere. */
+export function* imageFaults(source: KnownImage['source'], subject: PodSubject, context: Context): Generator<Fault> {
+  const images = subject.needs.images.filter((image) => image.source === source);
+  const failures = images.length > 0 ? failuresOf(subject, context) : undefined;
+  for (const image of images) {
+    const failure = failures?.get(image);
+    const verdict =
+      againstRequest(image, failure, subject, context) ?? (failure && againstNodes(image, failure, subject, context));
+    if (!verdict) continue;
+    subject.budget.spend(STEPS_PER_FAULT + 20 * (failure?.groups.length ?? 0));
+    const { image: name, path } = image.container;
+    const message = `${quote(name)} is ${describeImage(image)}, ${verdict.message}`;
+    yield { path, value: name, message, cause: message, uncertain: source === 'tag' || verdict.uncertain };
+  }
+}
