@@ -14,6 +14,9 @@ const PAGE_SIZE = 100;
 /** A node lists its images, and a larger page of nodes outlives the young generation and swells the heap. */
 const NODE_PAGE_SIZE = 20;
 const WATCH = { watch: '1', allowWatchBookmarks: 'true' };
+const STREAM = { ...WATCH, sendInitialEvents: 'true', resourceVersionMatch: 'NotOlderThan', timeoutSeconds: '60' };
+/** How long a streaming list may be silent. On Kubernetes 1.29 it does not end until its resource next changes. */
+const STREAM_SILENCE_MS = 5000;
 const END_OF_LIST = 'k8s.io/initial-events-end';
 /** A watch that stays silent for this much longer than its own timeout is taken for dead. */
 const WATCH_GRACE_MS = 2000;
@@ -180,20 +183,16 @@ export class ApiClient {
    * and begin again if the request is repeated. It returns undefined if the stream ends before the list is whole.
    */
   streamList(kind: Kind, signal: AbortSignal | undefined, onEvent: OnEvent): Promise<Position | undefined> {
-    const query = { ...WATCH, sendInitialEvents: 'true', resourceVersionMatch: 'NotOlderThan' };
+    const options = { query: STREAM, timeoutMs: STREAM_SILENCE_MS, signal };
     const versions = apiVersionsOf(kind);
     const from = async (index: number): Promise<Position | undefined> => {
       const apiVersion = versions[index] ?? '';
       try {
-        const end = await this.#transport.send(
-          'GET',
-          collectionPath(kind, apiVersion),
-          { query, signal },
-          (...stream) =>
-            readEvents(...stream, (type, object) => {
-              onEvent(type, object);
-              return type === 'BOOKMARK' && at(object, ['metadata', 'annotations', END_OF_LIST]) === 'true';
-            }),
+        const end = await this.#transport.send('GET', collectionPath(kind, apiVersion), options, (...stream) =>
+          readEvents(...stream, (type, object) => {
+            onEvent(type, object);
+            return type === 'BOOKMARK' && at(object, ['metadata', 'annotations', END_OF_LIST]) === 'true';
+          }),
         );
         return end && { apiVersion, resourceVersion: resourceVersionOf(end) };
       } catch (error) {
