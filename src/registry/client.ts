@@ -63,7 +63,8 @@ export class RegistryClient {
   }
 
   close(): Promise<void> {
-    return this.#transport.close();
+    this.#transport.close();
+    return Promise.resolve();
   }
 
   /** An image counts as missing only if every place that may hold it says so. */

@@ -1,6 +1,8 @@
-// The pools of connections to registries: through the proxy that the environment names, and with the trusted authorities.
-import { createSecureContext, rootCertificates } from 'node:tls';
-import { EnvHttpProxyAgent, type Dispatcher } from 'undici';
+// The connections to registries: through the proxy that the environment names, and with the trusted authorities.
+import type { IncomingMessage, RequestOptions } from 'node:http';
+import { proxyFromEnvironment } from '../cluster/proxy.js';
+import { Route } from '../cluster/route.js';
+import { defaultAuthorities } from '../cluster/trust.js';
 import { lookUpPublic, refusePrivateLiteral } from './addresses.js';
 
 /** What a mirror's configuration says about its certificate. */
@@ -13,50 +15,50 @@ export interface Trust {
 export interface ConnectionOptions {
   /** An authority in PEM form, which is trusted beside the public ones. */
   readonly ca?: string | undefined;
-  /** The time that one request may take, and the longest `Retry-After` that is waited out. */
-  readonly timeoutMs: number;
   /** If this is given, only the URLs that it accepts may lead to an address that is not public. */
   readonly mayBePrivate?: (url: URL) => boolean;
 }
 
+interface Pool {
+  readonly route: Route;
+  readonly ca: string | undefined;
+}
+
+/** For registries, HTTP_PROXY also serves HTTPS if HTTPS_PROXY is unset, and `.example.com` also exempts example.com. */
+function proxyVariables(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const [http, https, exempt = ''] = ['http_proxy', 'https_proxy', 'no_proxy'].map(
+    (name) => env[name] ?? env[name.toUpperCase()],
+  );
+  const hosts = exempt.split(/[,\s]/).map((host) => host.replace(/^\*?\./, ''));
+  return { HTTP_PROXY: http, HTTPS_PROXY: https || http, NO_PROXY: hosts.join() };
+}
+
 export class Connections {
-  readonly #pools = new Map<string, Dispatcher>();
-  #isClosed = false;
+  readonly #variables = proxyVariables(process.env);
+  /** Hosts with the same settings share a pool, since each pool parses all the authorities. */
+  readonly #pools = new Map<string, Promise<Pool>>();
 
   constructor(private readonly options: ConnectionOptions) {}
 
-  /** Throws a PrivateAddressError, here or when the pool connects, for an address that the URL may not lead to. */
-  poolFor(url: URL, trust: Trust = {}): Dispatcher {
-    if (this.#isClosed) throw new Error('runtimefit is stopping');
+  /** Resolves when the headers have arrived. It throws a PrivateAddressError for an address that is not allowed. */
+  async open(url: URL, trust: Trust, request: RequestOptions, body: string | undefined): Promise<IncomingMessage> {
     const isGuarded = this.options.mayBePrivate?.(url) === false;
     if (isGuarded) refusePrivateLiteral(url);
-    const key = [isGuarded, trust.skipVerify, trust.ca].join();
-    const pool = this.#pools.get(key) ?? this.#open(isGuarded, trust);
+    const proxyUrl = proxyFromEnvironment(url, this.#variables);
+    const key = [url.protocol, proxyUrl, isGuarded, trust.skipVerify, trust.ca].join();
+    const pool = this.#pools.get(key) ?? this.#openPool(url.protocol, proxyUrl, trust);
     this.#pools.set(key, pool);
-    return pool;
+    const { route, ca } = await pool;
+    return route.open(url, { ca }, isGuarded ? { ...request, lookup: lookUpPublic } : request, body);
   }
 
-  async close(): Promise<void> {
-    this.#isClosed = true;
-    await Promise.all([...this.#pools.values()].map((pool) => pool.destroy()));
-  }
-
-  #open(isGuarded: boolean, { ca, skipVerify }: Trust): Dispatcher {
-    const { timeoutMs } = this.options;
-    const added = [this.options.ca, ca].filter((pem) => pem !== undefined);
-    // One context serves the pool, since parsing the public authorities takes longer than a look-up.
-    const tls = added.length > 0 ? { secureContext: createSecureContext({ ca: [...rootCertificates, ...added] }) } : {};
-    const unproxied = process.env.no_proxy ?? process.env.NO_PROXY ?? '';
-    return new EnvHttpProxyAgent({
-      connect: {
-        ...tls,
-        ...(skipVerify && { rejectUnauthorized: false }),
-        ...(isGuarded && { lookup: lookUpPublic }),
-        timeout: timeoutMs,
-      },
-      proxyTls: tls,
-      bodyTimeout: timeoutMs,
-      noProxy: unproxied === '*' ? unproxied : `${unproxied},localhost,127.0.0.1,[::1]`,
+  async #openPool(protocol: string, proxyUrl: string | undefined, trust: Trust): Promise<Pool> {
+    const added = [this.options.ca, trust.ca].filter((pem) => pem !== undefined);
+    // A route takes only the protocol from this URL, and finds no proxy of its own for localhost.
+    const route = await Route.to(new URL(`${protocol}//localhost`), {
+      proxyUrl,
+      skipTLSVerify: trust.skipVerify === true,
     });
+    return { route, ca: added.length > 0 ? [defaultAuthorities(), added].flat().join('\n') : undefined };
   }
 }

@@ -1,7 +1,7 @@
 // HTTP as a registry needs it: deadlines, a size limit, retries, and redirects that carry no credentials.
+import type { IncomingMessage } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
-import { request } from 'undici';
 import { InputError, causeOf, codeOf } from '../text/errors.js';
 import { PrivateAddressError } from './addresses.js';
 import { Connections, type ConnectionOptions, type Trust } from './connections.js';
@@ -24,6 +24,8 @@ export class DeniedError extends RegistryError {}
 export class NotTlsError extends RegistryError {}
 
 export interface TransportOptions extends ConnectionOptions {
+  /** The time that one request may take, and the longest `Retry-After` that is waited out. */
+  readonly timeoutMs: number;
   readonly largestReplyMib?: number;
 }
 
@@ -68,7 +70,7 @@ function failureOf({ host }: URL, error: unknown): RegistryError {
     );
   }
   const code = codeOf(error) ?? '';
-  if (/SSL_(?:WRONG_VERSION|PACKET_LENGTH)/.test(code)) {
+  if (/SSL_(?:WRONG_VERSION|PACKET_LENGTH)|EPROTO/.test(code) && /wrong version|packet length/.test(String(error))) {
     return new NotTlsError(`cannot reach ${host}: it does not speak TLS. Give --plain-http if that is meant`);
   }
   const isUntrusted = /SELF_SIGNED|UNABLE_TO_(?:VERIFY|GET_ISSUER)/.test(code);
@@ -90,13 +92,17 @@ async function readAtMost(mebibytes: number, { host }: URL, body: AsyncIterable<
 export class Transport {
   readonly #connections: Connections;
   readonly #health = new LRUCache<string, Health>({ max: 500 });
+  readonly #inFlight = new Set<AbortController>();
+  #isClosed = false;
 
   constructor(private readonly options: TransportOptions) {
     this.#connections = new Connections(options);
   }
 
-  close(): Promise<void> {
-    return this.#connections.close();
+  /** Ends the requests in flight. Idle connections close by themselves, and keep no process alive. */
+  close(): void {
+    this.#isClosed = true;
+    for (const request of this.#inFlight) request.abort();
   }
 
   async send(url: URL, call: Call): Promise<Reply> {
@@ -136,15 +142,17 @@ export class Transport {
     const health = this.#health.get(url.origin) ?? { answers: 0, silences: 0 };
     this.#health.set(url.origin, health);
     if (health.pause && performance.now() < health.pause.until) throw health.pause.failure;
+    if (this.#isClosed) throw new RegistryError(`${url.host} was not asked, since runtimefit is stopping`);
     const answersBefore = health.answers;
     const deadline = new AbortController();
     const timer = setTimeout(() => deadline.abort(), timeoutMs);
+    this.#inFlight.add(deadline);
     try {
       const reply = await this.#exchange(url, call, deadline.signal);
       Object.assign(health, { answers: health.answers + 1, silences: 0, pause: undefined });
       return reply;
     } catch (error) {
-      if (!deadline.signal.aborted && !codeOf(error)?.endsWith('_TIMEOUT')) throw failureOf(url, error);
+      if (!deadline.signal.aborted) throw failureOf(url, error);
       const failure = new RegistryError(`cannot reach ${url.host}: no answer in ${timeoutMs / 1000} s`);
       if (health.answers === answersBefore && ++health.silences >= MOST_SILENCES) {
         health.pause = { until: performance.now() + timeoutMs, failure };
@@ -152,27 +160,35 @@ export class Transport {
       throw failure;
     } finally {
       clearTimeout(timer);
+      this.#inFlight.delete(deadline);
     }
   }
 
   async #exchange(url: URL, call: Call, signal: AbortSignal): Promise<Reply> {
-    const { accept, authorization, form } = call;
-    const { statusCode, headers, body } = await request(url, {
-      method: call.method ?? (form ? 'POST' : 'GET'),
-      headers: {
-        'user-agent': 'runtimefit',
-        accept,
-        authorization,
-        'content-type': form && 'application/x-www-form-urlencoded',
-      },
-      body: form?.toString(),
-      dispatcher: this.#connections.poolFor(url, call.trust),
-      // undici otherwise closes the connection after each HEAD.
-      reset: false,
-      signal,
+    const { accept, authorization, form, trust = {} } = call;
+    const { timeoutMs, largestReplyMib = LARGEST_REPLY_MIB } = this.options;
+    const method = call.method ?? (form ? 'POST' : 'GET');
+    const headers = {
+      'user-agent': 'runtimefit',
+      ...(accept && { accept }),
+      ...(authorization && { authorization }),
+      ...(form && { 'content-type': 'application/x-www-form-urlencoded' }),
+    };
+    const open = (): Promise<IncomingMessage> =>
+      this.#connections.open(url, trust, { method, headers, signal }, form?.toString());
+    const response = await open().catch((error: unknown) => {
+      // The host may have closed an idle connection just as we picked it up.
+      if (codeOf(error) === 'ECONNRESET') return open();
+      throw error;
     });
-    const head = { url, status: statusCode, header: (name: string) => headers[name]?.toString() };
-    if (call.isStreamed && statusCode === 200) return { ...head, body: Buffer.alloc(0), stream: body };
-    return { ...head, body: await readAtMost(this.options.largestReplyMib ?? LARGEST_REPLY_MIB, url, body) };
+    const head = {
+      url,
+      status: response.statusCode ?? 0,
+      header: (name: string) => response.headers[name]?.toString(),
+    };
+    if (!call.isStreamed || head.status !== 200)
+      return { ...head, body: await readAtMost(largestReplyMib, url, response) };
+    response.setTimeout(timeoutMs, () => response.destroy(new Error(`nothing arrived for ${timeoutMs / 1000} s`)));
+    return { ...head, body: Buffer.alloc(0), stream: response };
   }
 }

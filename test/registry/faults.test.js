@@ -201,14 +201,19 @@ await t.test("an image's media type, CPU variant, labels and layers", async (t) 
   t.strictSame(await client.labelsOf(image, facts.variants[0]), new Map([['a', 'b']]));
   t.equal(requests, 2);
   t.ok(bytes.equals(await buffer(client.blob(image, layer))));
-  for (const [send, cause] of [
+  for (const [send, cause, reader = client] of [
     [(response) => response.end(Buffer.alloc(bytes.length)), /does not match the digest/],
     [(response) => response.end(bytes.subarray(1)), /does not match the digest/],
     [(response) => response.write(Buffer.concat([bytes, bytes])), /does not match the digest/],
     [(response) => response.write('start', () => response.destroy()), /broke off|cannot reach/],
+    [
+      (response) => response.write('start'),
+      /nothing arrived for 0.3 s|no answer/,
+      openClient(t, host, { timeoutMs: 300 }),
+    ],
     [(response) => response.writeHead(404).end(), /lacks the image's part/],
   ]) {
     sendLayer = send;
-    await t.rejects(buffer(client.blob(image, layer)), cause);
+    await t.rejects(buffer(reader.blob(image, layer)), cause);
   }
 });
