@@ -2,40 +2,35 @@ import { asName, asString, isObject, type JsonObject } from '../kube/json.js';
 import { groupOf, kindOf, type Kind } from '../kube/object.js';
 import { fieldOf, type Path } from '../kube/path.js';
 import { InputError, causeOf } from '../text/errors.js';
-import { printable, quote } from '../text/quote.js';
-import { STANDARD_INPUT, filesUnder, readText } from './files.js';
+import { quote } from '../text/quote.js';
+import { STANDARD_INPUT, readText } from './files.js';
 import { misspeltKind } from './misspelt.js';
+import { describeRemark, type Remark } from './remark.js';
 import { unquotedValues } from './unquoted.js';
-import { parseDocuments } from './yaml.js';
+import { filesAt, type Remarks } from './walk.js';
+import { parseDocuments, type Document } from './yaml.js';
+
+export { describeRemark, type Remark };
 
 /** An object of a kind that we read, and where it was written. */
 export interface Manifest {
   readonly kind: Kind;
   readonly object: JsonObject;
   readonly file: string;
-  /** Of the value, or of the nearest thing around it that the file has. */
-  lineOf(path: Path): number;
+  /** The text that it was read from. */
+  readonly source: string;
+  /** The line of the field at `path`. If the file lacks that field, it is the line of the nearest field around it. */
+  readonly lineOf: (path: Path) => number;
 }
 
-export interface Remark {
-  readonly message: string;
-  readonly file?: string | undefined;
-  readonly line?: number | undefined;
-}
-
-export interface Input {
+export interface Input extends Remarks {
   readonly manifests: Manifest[];
-  /** What could not be read. */
-  readonly errors: Remark[];
-  readonly notes: Remark[];
+  /** How many objects were of kinds that runtimefit does not read. */
+  otherKinds?: number;
 }
 
-export function describeRemark({ file, line, message }: Remark): string {
-  const place = [file, line].filter((part) => part !== undefined).join(':');
-  return printable(place === '' ? message : `${place}: ${message}`);
-}
-
-function collect(value: unknown, file: string, lineOf: (path: Path) => number, input: Input): void {
+function collect(value: unknown, origin: Pick<Manifest, 'file' | 'source' | 'lineOf'>, input: Input): void {
+  const { file, lineOf } = origin;
   const remark = (message: string, path: Path = []): Remark => ({ file, line: lineOf(path), message });
   if (!isObject(value)) {
     (Array.isArray(value) ? input.notes : input.errors).push(remark(`${quote(value)} is not a Kubernetes object`));
@@ -48,8 +43,7 @@ function collect(value: unknown, file: string, lineOf: (path: Path) => number, i
     value.items.forEach((item: unknown, index) => {
       collect(
         isObject(item) ? { ...defaults, ...item } : item,
-        file,
-        (path) => lineOf(['items', index, ...path]),
+        { ...origin, lineOf: (path) => lineOf(['items', index, ...path]) },
         input,
       );
     });
@@ -61,14 +55,14 @@ function collect(value: unknown, file: string, lineOf: (path: Path) => number, i
   if (written === undefined) {
     // Chart.yaml has an apiVersion too, but no metadata.
     const isMeant = apiVersion !== undefined && isObject(value.metadata);
-    (isMeant ? input.errors : input.notes).push(remark(`has no kind, so it was not checked`));
+    (isMeant ? input.errors : input.notes).push(remark('this document has no kind, so it was not checked'));
   } else if (meant) {
     const expected = [groupOf(meant), 'v1'].filter(Boolean).join('/');
     const fix = `Write "apiVersion: ${expected}" and "kind: ${meant}"`;
     const field = written === meant ? 'apiVersion' : 'kind';
     input.errors.push(remark(`Kubernetes has no ${quote(written)} in ${quote(apiVersion ?? '')}. ${fix}`, [field]));
   } else if (kind) {
-    input.manifests.push({ kind, object: value, file, lineOf });
+    input.manifests.push({ kind, object: value, ...origin });
     for (const [path, bare] of unquotedValues(kind, value)) {
       input.errors.push(
         remark(
@@ -77,7 +71,12 @@ function collect(value: unknown, file: string, lineOf: (path: Path) => number, i
         ),
       );
     }
-  }
+  } else input.otherKinds = (input.otherKinds ?? 0) + 1;
+}
+
+export function addDocument(document: Document, file: string, input: Input, source: string = document.text): void {
+  if ('error' in document) input.errors.push({ file, line: document.line, message: document.error });
+  else collect(document.value, { file, source, lineOf: (path) => document.lineOf(path) }, input);
 }
 
 export function parseManifests(
@@ -85,12 +84,9 @@ export function parseManifests(
   file: string,
   input: Input = { manifests: [], errors: [], notes: [] },
 ): Input {
-  // What feeds a pipe may have failed, and nothing found must not look like nothing wrong.
+  // The program that feeds a pipe may have failed, and empty input must not look like correct input.
   if (text.trim() === '') input.notes.push({ file, message: 'it is empty' });
-  for (const document of parseDocuments(text)) {
-    if ('error' in document) input.errors.push({ file, line: document.line, message: document.error });
-    else collect(document.value, file, (path) => document.lineOf(path), input);
-  }
+  for (const document of parseDocuments(text)) addDocument(document, file, input, text);
   return input;
 }
 
@@ -98,31 +94,31 @@ export function displayName(file: string): string {
   return file === STANDARD_INPUT ? '(standard input)' : file;
 }
 
-/** Reads files, folders and `-`. What cannot be read is listed, and the rest is still read. */
+/** Returns undefined for a file that cannot be read, and adds the cause to the errors. */
+export async function tryReadText(file: string, { errors }: Remarks): Promise<string | undefined> {
+  try {
+    return await readText(file);
+  } catch (error) {
+    errors.push({ file: displayName(file), message: causeOf(error) });
+    return undefined;
+  }
+}
+
+/** Reads files, folders and `-`, taking every file for a manifest. What cannot be read is listed, and the rest is read. */
 export async function readManifests(paths: readonly string[]): Promise<Input> {
   const input: Input = { manifests: [], errors: [], notes: [] };
-  const files = new Set<string>();
+  const seen = new Set<string>();
   for (const path of paths) {
-    try {
-      const found = await filesUnder(path);
-      if (found.length === 0) throw new InputError('the folder has no .yaml, .yml or .json file');
-      found.forEach((file) => files.add(file));
-    } catch (error) {
-      input.errors.push({ file: path, message: causeOf(error) });
-    }
-  }
-  for (const file of files) {
-    try {
-      parseManifests(await readText(file), displayName(file), input);
-    } catch (error) {
-      if (!(error instanceof InputError)) throw error;
-      input.errors.push({ file: displayName(file), message: error.message });
+    for (const file of (await filesAt(path, input)).files) {
+      const text = seen.has(file) ? undefined : await tryReadText(file, input);
+      seen.add(file);
+      if (text !== undefined) parseManifests(text, displayName(file), input);
     }
   }
   return input;
 }
 
-/** For `--state`: a cluster read in part would give wrong verdicts, so any fault stops it. */
+/** Reads `--state`. A cluster that was read only in part would give wrong verdicts, so any error is thrown. */
 export async function readState(paths: readonly string[]): Promise<Manifest[]> {
   const { manifests, errors } = await readManifests(paths);
   if (errors[0]) throw new InputError(describeRemark(errors[0]));

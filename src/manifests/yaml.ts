@@ -2,28 +2,35 @@
 import { YAMLException, load, type LoadOptions } from 'js-yaml';
 import { isObject } from '../kube/json.js';
 import type { Path } from '../kube/path.js';
+import { countLines, split } from './split.js';
 import { KUBECTL_SCHEMA, MERGE_KEY } from './yaml-scalars.js';
 
-/** Values that aliases may add to one file. */
+/** How many values aliases may add to one file. */
 const MOST_ALIASED_VALUES = 1_000_000;
 const DEEPEST = 200;
 
 /** `json` lets a repeated key replace the earlier one, as kubectl does. */
 const OPTIONS: LoadOptions & { maxDepth: number } = { schema: KUBECTL_SCHEMA, json: true, maxDepth: DEEPEST };
-const SEPARATOR = /(?<=^|[\r\n])---[ \t]*(?:#[^\r\n]*)?(?:\r\n|\r|\n|$)/g;
-/** Between the objects of a JSON stream, as `jq` writes one. */
-const JSON_SEPARATOR = /(?<=\})(?:\r?\n)+(?=\{)/g;
-const TEMPLATE = 'this is an unrendered template. Render it first, as in `helm template . | runtimefit check -`';
+/**
+ * What a template engine would replace: `{{` or `{%` outside a quoted string, or a shell variable in place of a whole
+ * line. A placeholder in a quoted string is valid YAML, so it does not explain a syntax error near it.
+ */
+const PLACEHOLDER = /^[^"'#\r\n]*(?<!\$)\{[{%]|^[ \t]*\$\{?\w+\}?[ \t]*$/m;
+const TEMPLATE =
+  'this is an unrendered template. Render it first; for a Helm chart, run `runtimefit check --render` on its folder';
 
 /** Likely causes of a syntax error, which the parser reports only by their effect. */
 const HINTS: readonly (readonly [RegExp, string])[] = [
+  [/\0/, 'It may be UTF-16 without a byte order mark. Save it as UTF-8'],
   [/^```/m, 'Remove the ``` lines of the Markdown around it'],
   [/\u00a0/, 'It has no-break spaces, as text copied from a web page may. Replace them with spaces'],
   [/(?<!\$)\{\{/, 'If this is a template, render it first'],
 ];
 
-export type Document =
-  { readonly value: unknown; lineOf(path: Path): number } | { readonly error: string; readonly line: number };
+export type Document = { readonly text: string } & (
+  | { readonly value: unknown; lineOf(path: Path): number }
+  | { readonly error: string; readonly line: number; readonly isTemplate?: true }
+);
 
 class Refusal extends Error {}
 
@@ -70,7 +77,7 @@ class Expander {
   }
 }
 
-/** Parses the text again for its lines, which few documents need. Lines count from 0. */
+/** Finds the line of a field, counted from 0. It parses the text a second time, since few documents need their lines. */
 function locator(text: string): (path: Path) => number {
   interface Parsed {
     line: number;
@@ -108,36 +115,29 @@ function locator(text: string): (path: Path) => number {
   };
 }
 
-function countLines(text: string): number {
-  return text.match(/\r\n|\r|\n/g)?.length ?? 0;
-}
-
-function* split(text: string): Generator<[text: string, firstLine: number]> {
-  let start = 0;
-  let line = 1;
-  for (const match of text.matchAll(/^\s*\{\s*"/.test(text) && !text.includes('\n---') ? JSON_SEPARATOR : SEPARATOR)) {
-    const part = text.slice(start, match.index);
-    yield [part, line];
-    line += countLines(part) + countLines(match[0]);
-    start = match.index + match[0].length;
-  }
-  yield [text.slice(start), line];
+/** The line, from 0, of a template's placeholder within two lines of a syntax error. */
+function placeholderNear(text: string, line: number): number | undefined {
+  const lines = text.split(/\r\n|\r|\n/, line + 3);
+  const found = lines.findIndex((each, index) => index >= line - 2 && PLACEHOLDER.test(each));
+  // Quotes inside a quoted placeholder break the line that it is on.
+  return found >= 0 ? found : /(?<!\$)\{\{.*["'].*\}\}/.test(lines[line]?.slice(0, 1000) ?? '') ? line : undefined;
 }
 
 function failure(error: unknown, text: string, firstLine: number): Document {
-  const template = text.search(/(?<!\$)\{\{/);
-  const atTemplate = firstLine + countLines(text.slice(0, Math.max(0, template)));
-  if (error instanceof Refusal)
-    return { error: error.message, line: error.message === TEMPLATE ? atTemplate : firstLine };
+  const template = (line: number): Document => ({ text, error: TEMPLATE, line: firstLine + line, isTemplate: true });
+  if (error instanceof Refusal) {
+    if (error.message !== TEMPLATE) return { text, error: error.message, line: firstLine };
+    return template(countLines(text.slice(0, Math.max(0, text.search(PLACEHOLDER)))));
+  }
   if (!(error instanceof YAMLException)) throw error;
-  const { mark } = error as { mark?: { line: number } };
-  const line = firstLine + (mark?.line ?? 0);
-  if (template >= 0 && Math.abs(line - atTemplate) <= 2) return { error: TEMPLATE, line: atTemplate };
+  const line = (error as { mark?: { line: number } }).mark?.line ?? 0;
+  const placeholder = placeholderNear(text, line);
+  if (placeholder !== undefined) return template(placeholder);
   const hint = HINTS.find(([pattern]) => pattern.test(text))?.[1];
-  return { error: `not valid YAML: ${error.reason}${hint ? `. ${hint}` : ''}`, line };
+  return { text, error: `not valid YAML: ${error.reason}${hint ? `. ${hint}` : ''}`, line: firstLine + line };
 }
 
-/** Splits at `---` first, as kubectl does, so that one broken document hides no other. Empty ones are left out. */
+/** Parses each document of a file by itself, and leaves out the empty ones. */
 export function* parseDocuments(text: string): Generator<Document> {
   const expander = new Expander();
   for (const [part, firstLine] of split(text)) {
@@ -145,7 +145,7 @@ export function* parseDocuments(text: string): Generator<Document> {
       const value = expander.document(load(part, OPTIONS));
       let locate: ((path: Path) => number) | undefined;
       if (value !== undefined && value !== null)
-        yield { value, lineOf: (path) => firstLine + (locate ??= locator(part))(path) };
+        yield { text: part, value, lineOf: (path) => firstLine + (locate ??= locator(part))(path) };
     } catch (error) {
       yield failure(error, part, firstLine);
       if (expander.isSpent) return;

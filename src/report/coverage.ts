@@ -7,7 +7,7 @@ import { setSubject } from '../policy/subjects/openshift.js';
 
 /** Why an object was left out on purpose, in the words of the summary. */
 export const SKIPS = {
-  kind: 'of kinds that have no rules',
+  kind: 'of other kinds',
   exempt: 'exempt',
 } as const;
 
@@ -29,7 +29,7 @@ export function isSkip(coverage: Coverage): coverage is Skip {
 /** Unread images are a gap only where registries were asked, which is when the context has `images`. */
 export function coverageOf(request: Request, context: Context, decision: Decision): Coverage {
   const { object, kind = kindOf(object) } = request;
-  if ('unjudged' in decision && decision.unjudged) return 'budget';
+  if ('notJudged' in decision && decision.notJudged) return 'budget';
   const { view, images } = context;
   if (isClusterScoped(kind)) {
     const pinned = kind === 'PinnedImageSet' && images ? setSubject(object).images : [];

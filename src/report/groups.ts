@@ -6,7 +6,9 @@ export type Group = readonly [ReportedFinding, ...ReportedFinding[]];
 export function groupByCause(findings: readonly ReportedFinding[]): Group[] {
   const groups = new Map<unknown, [ReportedFinding, ...ReportedFinding[]]>();
   for (const finding of findings) {
-    const { rule, action, cause } = finding;
+    const { rule, action, overlay, file, line, message } = finding;
+    // A fault in a base appears once for each overlay that uses the base.
+    const cause = finding.cause ?? (overlay === undefined ? undefined : JSON.stringify([file, line, message]));
     const key = cause === undefined ? finding : `${rule} ${action} ${cause}`;
     const group = groups.get(key);
     if (group) group.push(finding);

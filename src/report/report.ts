@@ -115,6 +115,11 @@ export function describeIdentity({ kind, namespace, name }: Identity): string {
   return `${kind} ${namespace === undefined ? '' : `${namespace}/`}${name}`;
 }
 
+/** An object's identity, with the kustomization that made it where one did. */
+export function describeObject(item: Located): string {
+  return describeIdentity(item) + (item.overlay === undefined ? '' : ` (rendered from ${item.overlay})`);
+}
+
 /** The pods that have a workload's fault, for use after the workload's name. It is empty outside an audit. */
 export function describePods({ pods }: ReportedFinding, listsAll: boolean): string {
   if (!pods) return '';

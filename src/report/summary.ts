@@ -16,7 +16,7 @@ function gapParts({ notJudged }: Report): string[] {
 function skipParts({ skipped, skippedFiles, baselined }: Report): string[] {
   return [
     ...[...skipped].map(([reason, count]) => `${counted(count, 'object')} ${SKIPS[reason]}`),
-    ...(skippedFiles > 0 ? [`${counted(skippedFiles, 'file')} without manifests`] : []),
+    ...(skippedFiles > 0 ? [counted(skippedFiles, 'file')] : []),
     ...(baselined > 0 ? [`${counted(baselined, 'finding')} in the baseline`] : []),
   ];
 }

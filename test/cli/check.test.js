@@ -1,5 +1,6 @@
 import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { dump } from 'js-yaml';
 import t from 'tap';
 import { CORPUS, needs } from '../support/needs.js';
 import { BUILD, BUILDS, OS, list, pod, runtimeClass, workload } from '../support/objects.js';
@@ -18,7 +19,7 @@ await t.test('a folder, as text', async (t) => {
   t.match(stdout, 'examples/rejected/typo.yaml:6: deny RuntimeClass windows-typo\n  handler: no node has');
   t.match(
     stdout,
-    `patch each pod of Deployment web: adds nodeSelector ${OS}=windows, nodeSelector ${BUILD}=${BUILDS[2022]}\n`,
+    `patch each pod of Deployment web: adds nodeSelector ${OS}=windows, nodeSelector ${BUILD}=${BUILDS[2022]}, annotation`,
   );
   t.match(stdout, /\n8 objects checked: 4 denials, 1 warning, 3 to patch\n$/);
   t.notMatch(stdout, '\u001b', 'no colour in a pipe');
@@ -113,10 +114,40 @@ await t.test('the output of helm template and of kustomize', needs('helm', 'kube
   ]) {
     t.match(await checkJson(['-'], { input }), { code: 1, findings: [{ rule: 'handler-invalid' }] });
   }
-  t.match(await checkJson([join(folder, 'chart')]), {
+  t.match(await checkJson([join(folder, 'chart/templates/class.yaml')]), {
     code: 2,
     stderr: 'class.yaml:5: this is an unrendered template',
   });
+});
+
+await t.test('piped Helm output points to its templates, and an empty pipe cannot pass', needs('helm'), async (t) => {
+  const cwd = tempFolder({
+    'charts/shop/Chart.yaml': 'apiVersion: v2\nname: shop\nversion: 1.0.0',
+    'charts/shop/templates/class.yaml': `{{- if true }}\n${dump(runtimeClass('a', 'B'))}{{- end }}`,
+  });
+  const input = await must('helm', ['template', 'charts/shop'], { cwd });
+  t.match((await checkJson(['-'], { input, cwd })).findings, [{ file: 'charts/shop/templates/class.yaml', line: 6 }]);
+  t.match((await checkJson(['-'], { input })).findings, [{ file: /^shop\/templates\/class.yaml$/, line: 1 }]);
+  t.match(await checkJson(['-', 'examples/cluster', '--strict'], { input: '---\n# Source: a\n' }), {
+    code: 2,
+    stderr: 'error: (standard input): it is empty',
+  });
+});
+
+await t.test("a file's name or a value cannot be a command to a CI runner", async (t) => {
+  const handler = '##[error]a ##vso[task.complete]';
+  const manifest = runtimeClass('a', handler);
+  const cwd = tempFolder({
+    '::stop-commands::x.yaml': manifest,
+    ' ::error::.yaml': manifest,
+    '##[error].yaml': 'a: 1',
+  });
+  for (const format of ['text', 'markdown', 'json']) {
+    const { stdout, stderr } = await runtimefit(['check', '.', '-o', format], { cwd });
+    t.notMatch(stdout + stderr, /^\s*::|##(?:vso)?\[/m, format);
+    t.match(stdout, '::stop-commands::x.yaml');
+    if (format === 'json') t.match(JSON.parse(stdout).findings[0].message, handler, 'JSON keeps its meaning');
+  }
 });
 
 await t.test('the corpus, each file alone', needs('data'), async (t) => {

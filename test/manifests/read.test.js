@@ -1,11 +1,14 @@
-import { truncateSync } from 'node:fs';
+import assert from 'node:assert/strict';
+import { chmodSync, symlinkSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
+import fc from 'fast-check';
 import t from 'tap';
 import { parseManifests, readManifests } from '#dist/manifests/read.js';
 import { parseDocuments } from '#dist/manifests/yaml.js';
 import { needs } from '../support/needs.js';
 import { list, runtimeClass } from '../support/objects.js';
 import { run, tempFolder } from '../support/process.js';
+import { holds } from '../support/property.js';
 
 const CLASS = 'apiVersion: node.k8s.io/v1\nkind: RuntimeClass\nmetadata:\n  name: a\nhandler: runc\n';
 const OBJECT = runtimeClass('a', 'runc');
@@ -15,6 +18,9 @@ const readBytes = (content) => readManifests([join(tempFolder({ 'f.yaml': conten
 await t.test('a file as people save it reads as a clean one', async (t) => {
   const forms = {
     BOM: `\ufeff${CLASS}`,
+    'UTF-16, as PowerShell writes it': Buffer.from(`\ufeff${CLASS.replaceAll('\n', '\r\n')}`, 'utf16le'),
+    'big-endian UTF-16': Buffer.from(`\ufeff${CLASS}`, 'utf16le').swap16(),
+    'a Latin-1 byte in a comment': Buffer.from(`# Ren\u00e9\n${CLASS}`, 'latin1'),
     CRLF: CLASS.replaceAll('\n', '\r\n'),
     'no last newline': CLASS.trimEnd(),
     'empty documents': `---\n# Source: x\n---\n\n--- # here\n${CLASS}---\n`,
@@ -30,13 +36,65 @@ await t.test('a file as people save it reads as a clean one', async (t) => {
     t.strictSame([objectsIn(input), input.errors, input.notes], [[OBJECT], [], []], title);
   }
   t.match((await readBytes('\n')).notes, [{ message: 'it is empty' }]);
-  t.equal(parseManifests(`${JSON.stringify(OBJECT)}\n`.repeat(3), 'f').manifests.length, 3, 'a stream of JSON');
+});
+
+await t.test('a stream of JSON objects', async (t) => {
+  const text = fc.string({ unit: fc.constantFrom('{', '}', '"', '\\', '\n', ' ', 'a', '---') });
+  const entry = fc.tuple(text, fc.constantFrom(undefined, 2), fc.constantFrom('', ' ', '\n', '\r\n\r\n', '\n---\n'));
+  holds(t, 'gives each object, at its line', fc.array(entry, { maxLength: 4 }), (entries) => {
+    let stream = '';
+    const expected = entries.map(([note, indent, gap]) => {
+      const line = stream.split('\n').length + (indent ? 1 : 0);
+      stream += JSON.stringify({ ...OBJECT, note }, undefined, indent) + gap;
+      return [{ ...OBJECT, note }, line];
+    });
+    const { manifests } = parseManifests(stream, 'f');
+    assert.deepEqual(
+      manifests.map(({ object, lineOf }) => [object, lineOf([])]),
+      expected,
+    );
+  });
+});
+
+await t.test('links', async (t) => {
+  const outside = tempFolder({ 'shared/class.yaml': CLASS, 'repo/z/class.yaml': CLASS, 'unrelated.yaml': '[' });
+  const folder = join(outside, 'repo');
+  const links = {
+    linked: '../shared',
+    again: 'z',
+    loop: '.',
+    up: '..',
+    gone: 'absent',
+    'gone.yaml': 'absent',
+    'null.yaml': '/dev/null',
+  };
+  for (const [name, target] of Object.entries(links)) symlinkSync(target, join(folder, name));
+  const { manifests, errors, notes } = await readManifests([folder]);
+  const relative = ({ file }) => file.slice(folder.length + 1);
+  t.strictSame(manifests.map(relative), ['z/class.yaml', 'linked/class.yaml'], 'each folder is read once');
+  t.strictSame(errors.map(relative), ['gone.yaml', 'null.yaml']);
+  t.match(notes, [{ message: 'leads to a folder above it' }, { message: /lead nowhere: .*gone$/ }]);
+});
+
+await t.test('an unreadable folder hides nothing else', async (t) => {
+  const folder = tempFolder({ 'a/class.yaml': CLASS, 'b/class.yaml': CLASS });
+  chmodSync(folder, 0o755);
+  chmodSync(join(folder, 'a'), 0);
+  // Permissions do not bind root.
+  const isRoot = process.geteuid() === 0;
+  if (isRoot) process.seteuid(65534);
+  const { manifests, errors } = await readManifests([folder]).finally(() => isRoot && process.seteuid(0));
+  chmodSync(join(folder, 'a'), 0o755);
+  t.strictSame(errors, [{ file: join(folder, 'a'), message: 'permission denied' }]);
+  t.match(manifests, [{ file: join(folder, 'b/class.yaml') }]);
 });
 
 await t.test('what cannot be read is named with its cause', async (t) => {
   const bomb = Array.from({ length: 12 }, (_, n) => `a${n}: &a${n} [${Array(9).fill(n ? `*a${n - 1}` : 'x')}]`);
   for (const [content, line, cause] of [
-    [Buffer.from(`\ufeff${CLASS}`, 'utf16le'), undefined, 'PowerShell writes UTF-16'],
+    [Buffer.from(CLASS, 'utf16le'), 1, 'UTF-16 without a byte order mark'],
+    [CLASS.replace('runc', '"{{ .Values.a | default "b" }}"'), 5, 'unrendered template'],
+    [`${CLASS}a: "{{ $labels.pod }}"\n b: c`, 7, 'not valid YAML'],
     [CLASS.replace('runc', '{{ .Values.handler }}'), 5, 'unrendered template'],
     [`{{- if .Values.on }}\n${CLASS}{{- end }}\n`, 1, 'unrendered template'],
     [CLASS.replace('  name', '\tname'), 4, 'tab'],

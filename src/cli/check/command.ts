@@ -1,22 +1,41 @@
+import { InvalidArgumentError, Option } from 'commander';
 import type { Cli } from '../cli.js';
-import { REGISTRY, STRICT, output, state, withCluster, withRegistry } from '../flags.js';
-import type { CheckOptions } from './run.js';
+import { REGISTRY, output, repeated, state, withCluster, withRegistry } from '../flags.js';
+import type { CheckOptions, ReportFile } from './run.js';
+
+const FILE_FORMATS = ['json', 'markdown', 'sarif'] as const;
+
+function reportFile(text: string, earlier: readonly ReportFile[] = []): ReportFile[] {
+  const format = FILE_FORMATS.find((name) => text.startsWith(`${name}=`));
+  const file = text.slice(text.indexOf('=') + 1);
+  if (!format || file === '') throw new InvalidArgumentError('Write json=FILE, markdown=FILE or sarif=FILE.');
+  return [...earlier, { format, file }];
+}
 
 export function addCheck({ name, command, finish }: Cli): void {
   const check = command(
     'check <path...>',
-    'judge files, folders or - as the webhook would',
-    `${name} check manifests/ --strict`,
-    `helm template ./chart | ${name} check - --cluster`,
+    'check the manifests in files, folders or standard input (-) before they are applied',
+    `${name} check . --render --strict`,
+    `helm template ./chart | ${name} check - --cluster --strict`,
     `${name} check manifests/ --registry --output sarif > runtimefit.sarif`,
   )
     .addOption(output('markdown', 'sarif', 'github'))
-    .option('--strict', STRICT)
-    .option('--verbose', 'list every finding by itself, and show each patch as JSON')
+    .option(
+      '--report <format=file>',
+      'also write the report to a file as json, markdown or sarif (repeatable)',
+      reportFile,
+    )
+    .option('--strict', 'exit 1 on warnings too, and 2 if a path holds no manifest')
+    .option('--verbose', 'list every finding and skipped file, and show each patch as JSON')
+    .option('--render', 'run helm template and kubectl kustomize on the charts and kustomizations found')
+    .option('--exclude <glob>', 'leave out the files and folders that match (repeatable)', repeated)
+    .option('--baseline <file>', 'leave out the findings that this file lists')
+    .addOption(new Option('--write-baseline <file>', 'list the current findings in this file').conflicts('baseline'))
     .option('--registry', REGISTRY)
-    .option('-n, --namespace <name>', 'the namespace of objects that name none')
+    .option('-n, --namespace <name>', 'the namespace of objects that do not name one')
     .addOption(state().conflicts('cluster'))
-    .option('--cluster', 'read classes, nodes and pools from the cluster');
+    .option('--cluster', 'read RuntimeClasses, nodes and machine pools from the cluster');
   withRegistry(withCluster(check)).action(async (paths: string[], options: CheckOptions) => {
     finish(await (await import('./run.js')).check(paths, options));
   });

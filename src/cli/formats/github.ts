@@ -1,7 +1,7 @@
 // Workflow commands, which GitHub Actions shows on the lines of a pull request.
 import type { Remark } from '../../manifests/read.js';
 import { printable } from '../../text/quote.js';
-import { describeFinding, describeIdentity, type Report } from '../../report/report.js';
+import { describeFinding, describeObject, type Report } from '../../report/report.js';
 
 function escape(text: string, special: RegExp): string {
   return printable(text).replace(special, encodeURIComponent);
@@ -14,13 +14,15 @@ function command(level: string, title: string, { file, line, message }: Remark):
   return `::${level} ${properties.join()}::${escape(message, /%/g)}`;
 }
 
-export function asGithub({ findings, errors }: Report): string[] {
+export function asGithub({ findings, errors, notes }: Report): string[] {
   return [
     ...errors.map((error) => command('error', 'runtimefit', error)),
+    // A note says what was not checked, which a reviewer must see even when nothing failed.
+    ...notes.map((note) => command('notice', 'runtimefit', note)),
     ...findings.map((finding) =>
       command(finding.action === 'deny' ? 'error' : 'warning', `runtimefit/${finding.rule}`, {
         ...finding,
-        message: `${describeIdentity(finding)}: ${describeFinding(finding)}`,
+        message: `${describeObject(finding)}: ${describeFinding(finding)}`,
       }),
     ),
   ];

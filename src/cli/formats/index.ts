@@ -1,3 +1,4 @@
+import { withoutRunnerCommands } from '../../manifests/remark.js';
 import type { Report } from '../../report/report.js';
 import { print, showRemarks } from '../terminal.js';
 import { asGithub } from './github.js';
@@ -14,10 +15,14 @@ export interface ReportFlags {
   readonly verbose?: true;
 }
 
+export function formatted(report: Report, flags: ReportFlags): string[] {
+  return FORMATS[flags.output](report, flags).map(withoutRunnerCommands);
+}
+
 /** Prints the report and returns the exit code. */
 export function publish(report: Report, flags: ReportFlags): number {
   showRemarks('note', report.notes);
   showRemarks('error', report.errors);
-  print(FORMATS[flags.output](report, flags));
+  print(formatted(report, flags));
   return report.exitCode(flags.strict === true);
 }

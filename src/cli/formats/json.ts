@@ -1,11 +1,11 @@
 import type { Report } from '../../report/report.js';
 import { total } from '../../report/summary.js';
 
-/** A value that does not apply is null, so that every entry has the same keys. */
+/** A namespace, file or line that does not apply is null, so that every entry has those keys. */
 export function asJson(report: Report): string[] {
   const { findings, patches, classes, notJudged } = report;
   const document = {
-    findings: findings.map(({ rule, action, kind, namespace, name, field, message, file, line, pods }) => ({
+    findings: findings.map(({ rule, action, kind, namespace, name, field, message, file, line, overlay, pods }) => ({
       rule,
       action,
       kind,
@@ -15,6 +15,7 @@ export function asJson(report: Report): string[] {
       message,
       file: file ?? null,
       line: line ?? null,
+      overlay,
       pods,
     })),
     patches: patches.map(({ kind, namespace, name, patch }) => ({ kind, namespace: namespace ?? null, name, patch })),

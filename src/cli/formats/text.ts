@@ -2,7 +2,7 @@ import { describeRemark } from '../../manifests/read.js';
 import type { Operation } from '../../policy/patch/operations.js';
 import { groupByCause, type Group } from '../../report/groups.js';
 import { describePatch } from '../../report/patch-words.js';
-import { describeFinding, describeIdentity, describePods } from '../../report/report.js';
+import { describeFinding, describeObject, describePods } from '../../report/report.js';
 import type { Located, Report, ReportedFinding } from '../../report/report.js';
 import { summaryLines } from '../../report/summary.js';
 import { flowYaml } from '../../text/flow-yaml.js';
@@ -23,12 +23,11 @@ export function patchLines(patch: readonly Operation[]): string[] {
 
 function heading(item: Located, label: string): string {
   const place = describeRemark({ file: item.file, line: item.line, message: '' });
-  const overlay = item.overlay === undefined ? '' : ` (rendered from ${printable(item.overlay)})`;
-  return `${place}${label} ${paint('bold', printable(clip(describeIdentity(item), 340)))}${overlay}`;
+  return `${place}${label} ${paint('bold', printable(clip(describeObject(item), 340)))}`;
 }
 
 function findingLines([finding, ...others]: Group, verbose: boolean): string[] {
-  const alike = `  ${others.length} more with the same cause: ${listed(others.map(describeIdentity), 5)}`;
+  const alike = `  ${others.length} more with the same cause: ${listed(others.map(describeObject), 5)}`;
   return [
     heading(finding, actionLabel(finding.action)) + describePods(finding, verbose),
     `  ${describeFinding(finding)}`,
