@@ -1,6 +1,6 @@
 // Chooses the nodes on which to try a class.
 import type { JsonObject } from '../kube/json.js';
-import { countNodes } from '../kube/node-index.js';
+import { countNodes } from '../kube/node-group.js';
 import type { Node } from '../kube/node.js';
 import type { RuntimeClass } from '../kube/runtime-class.js';
 import type { Context } from '../policy/rule.js';

@@ -11,11 +11,11 @@ export const handlerNotAllowed: Rule<ClassSubject> = {
   *check({ handler, handlerPath }, { config }) {
     const { allowed } = config.handlers;
     if (!allowed || !isDnsLabel(handler) || allowed.matches(handler)) return;
-    const fix = allowed.patterns.length > 0 ? `Use one of ${listed(allowed.patterns, 6)}, or have` : 'Have';
+    const fix = allowed.patterns.length > 0 ? `Use one of ${listed(allowed.patterns, 6)}, or ask` : 'Ask';
     yield {
       path: handlerPath,
       value: handler,
-      message: `${quote(handler)} is not allowed in this cluster. ${fix} it added to handlers.allowed`,
+      message: `${quote(handler)} is not allowed in this cluster. ${fix} an administrator to add it to handlers.allowed in runtimefit's configuration`,
     };
   },
 };

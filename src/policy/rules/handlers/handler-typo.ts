@@ -1,25 +1,35 @@
+import { isDnsLabel } from '../../../kube/names.js';
 import { quote } from '../../../text/quote.js';
 import { isOneSlip } from '../../../text/similar.js';
-import type { ClassSubject } from '../../subjects/class.js';
-import { WELL_KNOWN_HANDLERS, handlersOf, isUnknownHandler } from './handler-use.js';
 import type { Rule } from '../../rule.js';
+import type { ClassSubject } from '../../subjects/class.js';
+import { isUnknownHandler } from './handler-use.js';
+import { handlersOf, intendedHandler, knownHandlers } from './known-handlers.js';
 
 export const handlerTypo: Rule<ClassSubject> = {
   id: 'handler-typo',
   defaultAction: 'deny',
-  summary: "A new class's handler is one slip away from one that the nodes have.",
+  summary: "A new class's handler looks like a mistyping of another handler.",
   exclusive: true,
-  *check(subject, { config, view }) {
-    const { handler, handlerPath } = subject;
-    if (subject.old || !isUnknownHandler(subject)) return;
-    const deliberate = [WELL_KNOWN_HANDLERS, [...config.windows.handlers.keys()], handlersOf(view.nodes.groups())];
-    if (deliberate.some((names) => names.includes(handler))) return;
-    const meant = handlersOf(subject.peers()).find((existing) => isOneSlip(handler, existing));
+  *check(subject, context) {
+    const { handler, handlerPath: path } = subject;
+    if (subject.old || !isDnsLabel(handler) || knownHandlers(context).includes(handler)) return;
+    const peers = subject.peers();
+    if (isUnknownHandler(subject)) {
+      // Without a likeness this close, handler-unknown reports the missing handler.
+      const meant = handlersOf(peers).find((existing) => isOneSlip(handler, existing));
+      if (meant === undefined) return;
+      const message = `no node has ${quote(handler)}, so the class's pods would never start. Use ${quote(meant)}`;
+      yield { path, value: handler, message };
+      return;
+    }
+    const meant = intendedHandler(handler, peers, context);
     if (meant === undefined) return;
     yield {
-      path: handlerPath,
+      path,
       value: handler,
-      message: `no node has ${quote(handler)}, so the class's pods would never start. Use ${quote(meant)}`,
+      message: `${quote(handler)} looks like a mistyping of ${quote(meant)}, and no node reports it, so the class's pods may never start. Use ${quote(meant)}, or test the class with \`runtimefit probe\``,
+      uncertain: true,
     };
   },
 };

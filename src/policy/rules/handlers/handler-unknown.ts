@@ -1,20 +1,28 @@
-import { countNodes } from '../../../kube/node-index.js';
+import { countNodes } from '../../../kube/node-group.js';
 import { counted, quote } from '../../../text/quote.js';
-import { isUnknownHandler, nearestHandler, type HandlerUse } from './handler-use.js';
 import type { Rule } from '../../rule.js';
+import { isUnknownHandler, type HandlerUse } from './handler-use.js';
+import { intendedHandler } from './known-handlers.js';
 
 export const handlerUnknown: Rule<HandlerUse> = {
   id: 'handler-unknown',
   defaultAction: 'warn',
   summary: 'No node that the class or pod fits has the handler.',
   exclusive: true,
-  *check(use) {
+  *check(use, context) {
     if (!isUnknownHandler(use)) return;
-    const nodes = counted(countNodes(use.peers()), 'node');
+    const { handler } = use;
+    const peers = use.peers();
+    const isFailing = peers.some(({ sample }) => sample.failing?.includes(handler));
+    const meant = intendedHandler(handler, peers, context);
+    const advice =
+      meant === undefined
+        ? "Install its runtime there, or point the class's scheduling.nodeSelector at nodes that have it"
+        : `Install its runtime there, or correct the class if you meant ${quote(meant)}`;
     yield {
       path: use.handlerPath,
-      value: use.handler,
-      message: `the handler ${quote(use.handler)} is missing from the ${nodes} that it fits, so pods cannot start. Install it there, or use one that exists; the nearest is ${quote(nearestHandler(use))}`,
+      value: handler,
+      message: `the handler ${quote(handler)} ${isFailing ? 'is failing on' : 'is missing from'} the ${counted(countNodes(peers), 'node')} that pods can land on, so they cannot start. ${advice}`,
     };
   },
 };

@@ -1,30 +1,17 @@
-import type { NodeGroup } from '../../../kube/node-index.js';
-import { hasHandler } from '../../../kube/node.js';
+import type { NodeGroup } from '../../../kube/node-group.js';
+import { hasHandler, type Node } from '../../../kube/node.js';
 import type { Path } from '../../../kube/path.js';
-import { nearest } from '../../../text/similar.js';
 import type { Target } from '../../../windows/target.js';
 
 /** A class or a pod, as the handler rules see it. */
 export interface HandlerUse {
   readonly handler: string;
   readonly handlerPath: Path;
-  /** The nodes of the class's OS that it fits. */
+  /** The nodes that the class or pod fits and that have the class's OS. */
   peers(): readonly NodeGroup[];
 }
 
-/** Handlers that runtimes and their installers set up, with the likelier of two alike first. */
-export const WELL_KNOWN_HANDLERS: readonly string[] = `
-  runhcs-wcow-process runhcs-wcow-hypervisor runhcs-lcow runc crun runsc youki krun urunc runj rune sysbox-runc gvisor
-  kata kata-qemu kata-clh kata-fc kata-remote kata-cc kata-qemu-snp kata-qemu-sev kata-qemu-se kata-qemu-tdx nvidia
-  nvidia-cdi nvidia-legacy nvidia-experimental spin slight lunatic wws wasm wasmedge wasmer wasmtime docker`
-  .trim()
-  .split(/\s+/);
-
-export function handlersOf(groups: readonly NodeGroup[]): string[] {
-  return [...new Set(groups.flatMap(({ sample }) => sample.handlers ?? []))].sort();
-}
-
-/** Linux k3s nodes list runhcs-wcow-process, so handlers are compared within one OS. */
+/** Those of the groups that have the class's OS. Linux nodes of k3s list runhcs-wcow-process, but cannot run it. */
 export function ofClassOs(groups: readonly NodeGroup[], target: Target, handler: string): readonly NodeGroup[] {
   const windows = groups.filter(({ sample }) => sample.os === 'windows');
   const others = groups.filter(({ sample }) => sample.os !== 'windows');
@@ -34,12 +21,13 @@ export function ofClassOs(groups: readonly NodeGroup[], target: Target, handler:
   return !offer(likely) && offer(unlikely) ? groups : likely;
 }
 
-/** Every node that it fits reports its handlers, and none has this one. */
+/** Whether every node that the class or pod fits is known to lack the handler. */
 export function isUnknownHandler(use: HandlerUse): boolean {
   const peers = use.handler === '' ? [] : use.peers();
   return peers.length > 0 && peers.every(({ sample }) => hasHandler(sample, use.handler) === false);
 }
 
-export function nearestHandler(use: HandlerUse): string {
-  return nearest(use.handler, handlersOf(use.peers())) ?? '';
+/** Whether the node's container runtime is Docker, which reports no handlers. */
+export function runsDocker({ runtime }: Node): boolean {
+  return runtime?.startsWith('docker://') === true;
 }

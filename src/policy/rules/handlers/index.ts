@@ -7,7 +7,9 @@ import { handlerSuspect } from './handler-suspect.js';
 import { handlerTypo } from './handler-typo.js';
 import { handlerUneven } from './handler-uneven.js';
 import { handlerUnknown } from './handler-unknown.js';
+import { handlerUnverified } from './handler-unverified.js';
 import type { HandlerUse } from './handler-use.js';
+import { podFailing } from './pod-failing.js';
 
 export const classHandlerRules: readonly Rule<ClassSubject>[] = [
   handlerInvalid,
@@ -15,10 +17,11 @@ export const classHandlerRules: readonly Rule<ClassSubject>[] = [
   handlerNotAllowed,
   handlerTypo,
   handlerUnknown,
-  handlerUneven,
   handlerSuspect,
+  handlerUneven,
+  handlerUnverified,
 ];
 
 export const podHandlerRules: readonly Rule<HandlerUse>[] = [handlerUnknown, handlerUneven];
 
-export const handlerRules: readonly RuleInfo[] = classHandlerRules;
+export const handlerRules: readonly RuleInfo[] = [...classHandlerRules, podFailing];

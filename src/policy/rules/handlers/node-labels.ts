@@ -1,6 +1,6 @@
 // Tells the labels that describe a kind of node from those that identify one node.
 import { HOSTNAME_LABEL } from '../../../kube/names.js';
-import { countNodes, type NodeGroup } from '../../../kube/node-index.js';
+import { countNodes, type NodeGroup } from '../../../kube/node-group.js';
 import type { Node } from '../../../kube/node.js';
 
 export interface Label {

@@ -1,0 +1,98 @@
+import { asList, asName, asObject, asText, at, type JsonObject } from '../../../kube/json.js';
+import { BUILD_LABEL, OS_LABEL } from '../../../kube/names.js';
+import { clip, printable, quote } from '../../../text/quote.js';
+import { applyRules, type Context, type Fault, type Finding, type Rule } from '../../rule.js';
+import { latest, sandboxError, type PodEvent } from './pod-state.js';
+import { handlerError, platformError, windowsBuildError } from './runtime-errors.js';
+
+/** A stored pod, with its status, and the events about it. */
+interface ObservedPod {
+  readonly pod: JsonObject;
+  readonly events: readonly PodEvent[];
+}
+
+const CONTAINER_LISTS = [
+  ['initContainers', 'initContainerStatuses'],
+  ['containers', 'containerStatuses'],
+] as const;
+
+function says(pod: JsonObject, words: string): string {
+  return `the node ${quote(asText(at(pod, ['spec', 'nodeName'])))} says '${printable(clip(words, 100))}'`;
+}
+
+function* osFault({ pod }: ObservedPod): Generator<Fault> {
+  if (asObject(pod.status).reason !== 'PodOSNotSupported') return;
+  // The kubelet gives the same reason for a pod whose own kubernetes.io/os label names another OS.
+  const declared = asName(at(pod, ['spec', 'os', 'name']));
+  const os = declared ?? asText(at(pod, ['metadata', 'labels', OS_LABEL]));
+  yield {
+    path: declared === undefined ? ['metadata', 'labels', OS_LABEL] : ['spec', 'os', 'name'],
+    value: os,
+    message: `${says(pod, 'PodOSNotSupported')}, because the scheduler ignores this field. Add ${OS_LABEL}: ${quote(os)} to the nodeSelector, and delete the failed pod`,
+  };
+}
+
+function* sandboxFault({ pod, events }: ObservedPod, { view }: Context): Generator<Fault> {
+  const error = sandboxError(pod, events);
+  if (error === undefined) return;
+  const className = asName(at(pod, ['spec', 'runtimeClassName']));
+  const handler = view.classes.get(className ?? '')?.handler;
+  const path = className === undefined ? ['spec'] : ['spec', 'runtimeClassName'];
+  const ofHandler = handler && handlerError(error, handler);
+  const ofImage = windowsBuildError(error) ?? platformError(error);
+  if (ofHandler) {
+    const advice = `Install the runtime of the handler ${quote(handler)} there, or keep the class off that node with scheduling.nodeSelector`;
+    yield { path, value: handler, message: `the pod cannot start: ${says(pod, ofHandler)}. ${advice}` };
+  } else if (ofImage) {
+    const advice = "Set a sandbox (pause) image that suits the node in its container runtime's configuration";
+    yield { path, value: 'sandbox image', message: `the pod's sandbox cannot start: ${says(pod, ofImage)}. ${advice}` };
+  }
+}
+
+/** What has been said about a container that is not running. */
+function complaints(status: JsonObject, events: readonly PodEvent[]): string {
+  const { waiting, terminated } = asObject(status.state);
+  if (waiting === undefined && terminated === undefined) return '';
+  const said = [waiting, terminated, waiting && at(status, ['lastState', 'terminated'])];
+  // Some kubelets say no more than "Back-off pulling image" in the status, and leave the cause to an event.
+  const isBackingOff = asObject(waiting).reason === 'ImagePullBackOff';
+  const pulls = events.filter(
+    ({ container, message }) => container === status.name && message.startsWith('Failed to pull'),
+  );
+  return [...said, isBackingOff && latest(pulls)].map((state) => asText(asObject(state).message)).join('\n');
+}
+
+function* containerFaults({ pod, events }: ObservedPod): Generator<Fault> {
+  for (const [list, statuses] of CONTAINER_LISTS) {
+    for (const status of asList(asObject(pod.status)[statuses]).map(asObject)) {
+      const text = complaints(status, events);
+      const ofBuild = windowsBuildError(text);
+      const words = ofBuild ?? platformError(text);
+      if (words === undefined) continue;
+      const containers = asList(asObject(pod.spec)[list]).map(asObject);
+      const index = containers.findIndex(({ name }) => name === status.name);
+      if (index < 0) continue;
+      const image = asText(containers[index]?.image);
+      const advice = ofBuild
+        ? `Use an image for the node's Windows build, or select the image's build with ${BUILD_LABEL}`
+        : "Publish the image for the node's platform, or add a nodeSelector for a platform that the image has";
+      yield { path: ['spec', list, index, 'image'], value: image, message: `${says(pod, words)}. ${advice}` };
+    }
+  }
+}
+
+export const podFailing: Rule<ObservedPod> = {
+  id: 'pod-failing',
+  defaultAction: 'warn',
+  summary: "A pod's status or events show that its node cannot run it.",
+  *check(observed, context) {
+    yield* osFault(observed);
+    yield* sandboxFault(observed, context);
+    yield* containerFaults(observed);
+  },
+};
+
+/** The findings of pod-failing for a stored pod. The webhook never has a status to read, so `decide` leaves it out. */
+export function failureFindings(pod: JsonObject, events: readonly PodEvent[], context: Context): Finding[] {
+  return applyRules([podFailing], { pod, events }, context);
+}
