@@ -1,11 +1,13 @@
-// Fetches what the registry rules need, ahead of deciding.
+// Fetches the facts about images that the rules need, so that deciding itself does no input or output.
 import type { ImageFacts, Variant } from '../images/facts.js';
 import { pulledVariant } from '../images/platform.js';
 import { parseImage, type FullReference } from '../images/reference.js';
+import type { JsonObject } from '../kube/json.js';
 import { ARCH_LABEL } from '../kube/names.js';
+import { namespaceOf } from '../kube/object.js';
 import type { Manifest } from '../manifests/read.js';
 import { podToJudge, type Request } from '../policy/decide.js';
-import { setSubject } from '../policy/subjects/openshift.js';
+import { imagesToMeasure, setSubject } from '../policy/subjects/openshift.js';
 import type { Context } from '../policy/rule.js';
 import type { RegistryClient } from '../registry/client.js';
 import { RegistryError } from '../registry/transport.js';
@@ -32,7 +34,7 @@ export function measure(
 
 /** The images that one cause left unread. */
 interface Failure {
-  /** Those that are pinned, or belong to a pod whose class is known. The run cannot pass without them. */
+  /** Those of a set that is judged, or of a pod with a known class outside kube-system. They fail the run. */
   readonly required: Set<string>;
   readonly optional: Set<string>;
 }
@@ -65,25 +67,14 @@ export class ImageFactsReader {
     return new ImageFactsReader(await openRegistry(flags, state, input), context, report, progress);
   }
 
-  /** Looks up the pinned images, and the images of each pod and pod template that is not exempt. */
+  /** Looks up the pinned images, and the images of each pod and pod template that has not opted out. */
   async read(requests: readonly Request[]): Promise<void> {
-    // A pinned name without a host or a digest is a finding already.
-    const pinned = requests
-      .flatMap(({ kind, object }) => (kind === 'PinnedImageSet' ? setSubject(object).images : []))
-      .filter(({ reference }) => reference.host !== undefined && reference.digest !== undefined);
-    const pods = requests.flatMap((request) => podToJudge(request, this.context) ?? []);
+    // An image is looked up once, and a pinned one needs its sizes too, so the sets go first.
+    const sets = requests.filter(({ kind }) => kind === 'PinnedImageSet');
     await Promise.all([
-      ...pinned.map(({ name }) => this.#need(name, { isPinned: true, isRequired: true })),
-      ...pods.flatMap(({ className, containers }) => {
-        const isRequired = className !== undefined && this.context.view.classes.has(className);
-        return containers.map(({ image }) => this.#need(image, { isPinned: false, isRequired }));
-      }),
+      ...sets.flatMap(({ object }) => this.#readSet(object)),
+      ...requests.flatMap((request) => this.#readPod(request)),
     ]);
-  }
-
-  /** Whether the object's pod has an image that was not read. */
-  isUnread(request: Request): boolean {
-    return podToJudge(request, this.context)?.containers.some(({ image }) => this.unread.has(image)) === true;
   }
 
   /** Puts each cause of failure in the report once, with the images that it left unchecked. */
@@ -93,6 +84,20 @@ export class ImageFactsReader {
       const remarks = required.size > 0 ? this.report.errors : this.report.notes;
       remarks.push({ message: `${cause}. Not checked: ${listed([...new Set([...required, ...optional])])}` });
     }
+  }
+
+  #readSet(object: JsonObject): Promise<void>[] {
+    const own = new Set(setSubject(object).images.map(({ name }) => name));
+    return imagesToMeasure(object, this.context.view).map((name) =>
+      this.#need(name, { isPinned: true, isRequired: own.has(name) }),
+    );
+  }
+
+  #readPod(request: Request): Promise<void>[] {
+    const { className, containers = [] } = podToJudge(request, this.context) ?? {};
+    const hasKnownClass = className !== undefined && this.context.view.classes.has(className);
+    const isRequired = hasKnownClass && (request.namespace ?? namespaceOf(request.object)) !== 'kube-system';
+    return containers.map(({ image }) => this.#need(image, { isPinned: false, isRequired }));
   }
 
   async #need(written: string, { isPinned, isRequired }: { isPinned: boolean; isRequired: boolean }): Promise<void> {

@@ -2,6 +2,7 @@
 import { X509Certificate } from 'node:crypto';
 import { hasStatus } from '../cluster/api-error.js';
 import type { ApiClient } from '../cluster/client.js';
+import { MIRROR_KINDS } from '../cluster/resources.js';
 import type { JsonObject } from '../kube/json.js';
 import type { Manifest } from '../manifests/read.js';
 import { loginsOfSecret, parseAuthFile, usualAuthFiles } from '../registry/auth-files.js';
@@ -9,7 +10,6 @@ import { RegistryClient, type RegistryOptions } from '../registry/client.js';
 import { readAs } from '../registry/files.js';
 import { Logins } from '../registry/logins.js';
 import { readMirrors } from '../registry/mirror-files.js';
-import { MIRROR_KINDS } from '../registry/mirror-sets.js';
 import { InputError } from '../text/errors.js';
 import { State } from './state.js';
 

@@ -1,4 +1,5 @@
 // The cluster that a command judges against: manifests, or a live one.
+import { MIRROR_KINDS } from '../cluster/resources.js';
 import type { JsonObject } from '../kube/json.js';
 import { nameOf, type Kind } from '../kube/object.js';
 import type { Manifest } from '../manifests/read.js';
@@ -9,12 +10,7 @@ import type { ClusterReader } from './cluster-reader.js';
 const VIEW_KINDS = ['RuntimeClass', 'Node', 'MachineConfigPool', 'PinnedImageSet', 'Namespace'] as const;
 
 /** The kinds that few commands need. A cluster is asked for them only on first use. */
-const LISTED_KINDS = [
-  'MachineConfigNode',
-  'ImageDigestMirrorSet',
-  'ImageTagMirrorSet',
-  'ImageContentSourcePolicy',
-] as const;
+const LISTED_KINDS = ['MachineConfigNode', ...MIRROR_KINDS] as const;
 
 type ListedKind = (typeof LISTED_KINDS)[number];
 
@@ -26,7 +22,7 @@ export interface Stored {
 
 export class State {
   readonly view = new Snapshot();
-  /** The classes, sets and pools, whole. */
+  /** The whole objects of the classes, sets and pools. */
   readonly #stored = new Map<string, Stored>();
   /** The objects of the listed kinds that were added, and the lists that the cluster was asked for. */
   readonly #added: Stored[] = [];
@@ -44,7 +40,7 @@ export class State {
     const state = new State([], reader);
     for (const kind of VIEW_KINDS) {
       for await (const objects of reader.pages(kind)) {
-        // A list with nothing in it is knowledge too.
+        // An empty list shows that the cluster has none, which is more than not knowing.
         if (kind === 'MachineConfigPool') state.view.pools ??= new Map();
         if (kind === 'PinnedImageSet') state.view.imageSets ??= new Map();
         for (const object of objects) state.add({ kind, object });

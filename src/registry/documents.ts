@@ -62,7 +62,11 @@ export function entriesOf(index: JsonObject): IndexEntry[] {
 export function layersOf(manifest: JsonObject): Layer[] {
   return asList(manifest.layers)
     .map(asObject)
-    .map(({ digest, size }) => ({ digest: asText(digest), size: typeof size === 'number' ? size : 0 }));
+    .map(({ digest, size, mediaType }) => ({
+      digest: asText(digest),
+      size: typeof size === 'number' ? size : 0,
+      mediaType: asName(mediaType),
+    }));
 }
 
 /** The digest of a manifest's config. It is undefined for an artifact that is not a container image, such as a chart or a signature. */

@@ -54,7 +54,11 @@ function storedLogin({ auths }: JsonObject, host: string, repository: string): L
     const rank = closeness(scopeOf(key), host, repository);
     if (rank === undefined || (best && best.rank >= rank)) continue;
     const { auth, username, password, identitytoken } = asObject(entry);
-    const login = { basic: asName(auth) ?? basicOf(username, password), identityToken: asName(identitytoken) };
+    // The `base64` command breaks long values into lines.
+    const login = {
+      basic: asName(auth)?.replace(/\s/g, '') ?? basicOf(username, password),
+      identityToken: asName(identitytoken),
+    };
     if (login.basic ?? login.identityToken) best = { login, rank };
   }
   return best?.login;

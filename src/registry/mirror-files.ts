@@ -1,12 +1,13 @@
 // Reads what `--mirrors` names: manifests, a registries.conf, a folder of those, or containerd's certs.d.
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import { MIRROR_KINDS } from '../cluster/resources.js';
 import { STANDARD_INPUT } from '../manifests/files.js';
 import { describeRemark, displayName, parseManifests, readState } from '../manifests/read.js';
 import { InputError, causeOf, codeOf } from '../text/errors.js';
 import { readCertsFolder } from './certs-d.js';
 import { inFile, readAs } from './files.js';
-import { MIRROR_KINDS, isMirrorKind, tableOfMirrorSets, type MirrorObject } from './mirror-sets.js';
+import { isMirrorKind, tableOfMirrorSets, type MirrorObject } from './mirror-sets.js';
 import { Mirrors, type MirrorTable } from './mirrors.js';
 import { PrefixTable, type PrefixEntry } from './prefix-table.js';
 import { parseRegistriesConf } from './registries-conf.js';

@@ -14,8 +14,6 @@ const LAYOUTS = {
 
 export type MirrorKind = keyof typeof LAYOUTS;
 
-export const MIRROR_KINDS = Object.keys(LAYOUTS) as readonly MirrorKind[];
-
 export function isMirrorKind(kind: Kind): kind is MirrorKind {
   return Object.hasOwn(LAYOUTS, kind);
 }

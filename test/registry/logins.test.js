@@ -16,7 +16,7 @@ await t.test('the login for a name', async (t) => {
     'https://index.docker.io/v1/': { auth: 'hub' },
     '*.example.com': { auth: 'any' },
     'own.example.com': { auth: 'own' },
-    '*.dkr.ecr.*.test': { auth: 'ecr' },
+    '*.dkr.ecr.*.test': { auth: 'ec\nr\n' },
     'example.com': { username: 'a', password: 'b' },
     'example.com/team': { auth: 'team' },
     'https://url.test/one': { auth: 'one' },
