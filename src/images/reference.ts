@@ -57,7 +57,7 @@ export function grammarFault({ host, repository, tag }: Reference): string | und
   return undefined;
 }
 
-/** `nginx` is `docker.io/library/nginx`. */
+/** Fills in Docker's defaults, so that `nginx` becomes `docker.io/library/nginx:latest`. */
 export function expand({ host: written = 'docker.io', repository, tag, digest }: Reference): FullReference {
   const host = written === 'index.docker.io' ? 'docker.io' : written;
   const isOfficial = host === 'docker.io' && !repository.includes('/');
@@ -73,7 +73,12 @@ export function formatName({ host, repository }: Reference): string {
   return host === undefined ? repository : `${host}/${repository}`;
 }
 
-/** Where a name such as a pod's image can be pulled from, or why it cannot. */
+/** The name with its digest or, if it has none, with its tag. A runtime ignores a tag beside a digest. */
+export function formatImage(image: FullReference): string {
+  return formatName(image) + (image.digest === undefined ? `:${image.tag ?? 'latest'}` : `@${image.digest}`);
+}
+
+/** Parses an image as a pod names it, or says why no runtime could pull it. */
 export function parseImage(text: string): FullReference | { readonly fault: string } {
   const reference = splitReference(text);
   const badDigest = reference.digest !== undefined && !isSha256(reference.digest);

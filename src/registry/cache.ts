@@ -1,6 +1,6 @@
 // The server's view of images. It answers from memory, and looks up what it lacks through a plain client.
 import type { ImageFacts } from '../images/facts.js';
-import { formatName, parseImage, type FullReference } from '../images/reference.js';
+import { formatImage, parseImage, type FullReference } from '../images/reference.js';
 import { causeOf } from '../text/errors.js';
 import type { Globs } from '../text/glob.js';
 import type { RegistryClient } from './client.js';
@@ -36,6 +36,14 @@ export interface ImageCacheOptions {
   readonly onFailure?: (failure: { image: string; namespace: string; cause: string }) => void;
   /** A monotonic clock in milliseconds. */
   readonly now?: () => number;
+}
+
+/** Where a pod's image is filed: for everybody, and for pods of its namespace that name the same pull secrets. */
+interface Filing {
+  readonly image: FullReference;
+  readonly shared: Slot;
+  readonly own: Slot | undefined;
+  readonly secrets: readonly string[];
 }
 
 /** A look-up that is queued or running. */
@@ -129,24 +137,20 @@ export class ImageCache {
     return facts;
   }
 
+  /** The pod's images that are on listed registries and were not found there, for whatever reason. It asks nobody. */
+  unread(request: ImageRequest): string[] {
+    return request.images.filter((written) => {
+      const filing = !this.#store.fresh(written, true) && this.#filingOf(written, request);
+      return filing && !this.#fresh(filing);
+    });
+  }
+
   /** The facts if they are known, or else the look-up that may bring them. */
   #answer(written: string, request: ImageRequest): ImageFacts | LookUp | undefined {
-    const image = this.#listedImage(written);
-    if (!image) return undefined;
-    const isTag = image.digest === undefined;
-    const key = formatName(image) + (isTag ? `:${image.tag ?? ''}` : `@${image.digest}`);
-    const secrets = this.options.podSecrets
-      ? request.pullSecrets.slice(0, MOST_POD_SECRETS).filter(({ length }) => length <= LONGEST_SECRET_NAME)
-      : [];
-    const shared: Slot = { key, isShared: true, isTag };
-    const own = secrets.length > 0 && {
-      key: JSON.stringify([request.namespace, secrets, key]),
-      isShared: false,
-      isTag,
-    };
-    const fresh = this.#store.fresh(key, true) ?? (own && this.#store.fresh(own.key, false));
-    if (fresh) return fresh;
-
+    const filing = this.#filingOf(written, request);
+    const fresh = filing && this.#fresh(filing);
+    if (!filing || fresh) return fresh;
+    const { image, shared, own, secrets } = filing;
     const failure = this.#store.recentFailure(shared);
     if (!failure) return this.#join(shared, image, request.namespace, []);
     if (!own || !failure.mayNeedLogin) return failure.facts;
@@ -154,11 +158,23 @@ export class ImageCache {
     return ownFailure ? ownFailure.facts : this.#join(own, image, request.namespace, secrets);
   }
 
-  #listedImage(written: string): FullReference | undefined {
-    const image = written.length <= LONGEST_IMAGE && parseImage(written);
-    if (!image || 'fault' in image) return undefined;
-    const host = image.host.toLowerCase();
-    return this.options.registries.matches(host) ? { ...image, host } : undefined;
+  #fresh({ shared, own }: Filing): ImageFacts | undefined {
+    return this.#store.fresh(shared.key, true) ?? (own && this.#store.fresh(own.key, false));
+  }
+
+  /** Undefined for an image that is malformed, or whose registry is not listed. */
+  #filingOf(written: string, { namespace, pullSecrets }: ImageRequest): Filing | undefined {
+    const parsed = written.length <= LONGEST_IMAGE && parseImage(written);
+    if (!parsed || 'fault' in parsed) return undefined;
+    const image = { ...parsed, host: parsed.host.toLowerCase() };
+    if (!this.options.registries.matches(image.host)) return undefined;
+    const [key, isTag] = [formatImage(image), image.digest === undefined];
+    const secrets = this.options.podSecrets
+      ? pullSecrets.slice(0, MOST_POD_SECRETS).filter(({ length }) => length <= LONGEST_SECRET_NAME)
+      : [];
+    const own =
+      secrets.length > 0 ? { key: JSON.stringify([namespace, secrets, key]), isShared: false, isTag } : undefined;
+    return { image, shared: { key, isShared: true, isTag }, own, secrets };
   }
 
   /** Each namespace that needs a waiting look-up queues it, so that none waits behind another's backlog. */
@@ -190,7 +206,7 @@ export class ImageCache {
     } catch (error) {
       this.counts.failures++;
       this.#store.keepFailure(slot, { facts: undefined, mayNeedLogin: error instanceof DeniedError });
-      onFailure?.({ image: formatName(image), namespace, cause: causeOf(error) });
+      onFailure?.({ image: formatImage(image), namespace, cause: causeOf(error) });
     } finally {
       this.#lookUps.delete(slot.key);
     }

@@ -1,5 +1,5 @@
 // Mirrors as CRI-O and Podman choose them: of the entries whose prefix an image's name has, only the longest applies.
-import { formatName, parseImage, splitReference, type FullReference } from '../images/reference.js';
+import { formatImage, formatName, parseImage, splitReference, type FullReference } from '../images/reference.js';
 import { InputError } from '../text/errors.js';
 import { quote } from '../text/quote.js';
 import type { Choice, Endpoint, MirrorTable } from './mirrors.js';
@@ -64,7 +64,7 @@ export class PrefixTable implements MirrorTable {
   }
 
   choose(image: FullReference): Choice | undefined {
-    const name = formatName(image) + (image.digest === undefined ? `:${image.tag ?? 'latest'}` : `@${image.digest}`);
+    const name = formatImage(image);
     const entry = this.#entryFor(formatName(image));
     if (!entry) return undefined;
     const endpointsAt = ({ location, insecure }: Location): Endpoint[] => {

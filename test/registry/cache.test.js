@@ -83,6 +83,7 @@ await t.test('a look-up that misses the wait goes on, and is not waited for twic
   const first = await cache.read(pod);
   t.strictSame([...first.keys()], ['quick.test/b']);
   t.strictSame(cache.read(pod), first);
+  t.strictSame(cache.unread(podOf([...pod.images, 'unlisted.example/c'])), ['slow.test/a']);
   answer(FOUND);
   await turn();
   t.strictSame([first.size, cache.read(pod).size, asked.length, cache.counts.missedWaits], [1, 2, 2, 2]);
