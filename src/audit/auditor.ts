@@ -1,100 +1,138 @@
-import { shapeOf } from '../gather/pod-shape.js';
-import type { Stored } from '../gather/state.js';
+import type { Evidence } from '../gather/evidence.js';
+import { isRunning, namesItsNode, shapeOf, unbound } from '../gather/pod-shape.js';
 import type { Member } from '../gather/workloads.js';
-import { asName, asObject } from '../kube/json.js';
-import { nameOf } from '../kube/object.js';
-import { beforeBinding, classNameOf } from '../kube/pod.js';
-import { decide, podSubjectOf, type Request } from '../policy/decide.js';
+import { asList, asName, asObject } from '../kube/json.js';
+import { ARCH_LABEL } from '../kube/names.js';
+import { isBeingDeleted, nameOf } from '../kube/object.js';
+import { classNameOf } from '../kube/pod.js';
+import { decide, type Request } from '../policy/decide.js';
 import { podPatch } from '../policy/patch/pod-patch.js';
-import { changesPlacement } from '../policy/placement/place.js';
-import type { Context } from '../policy/rule.js';
+import { changesPlacement } from '../policy/placement/placement.js';
+import type { Context, Finding } from '../policy/rule.js';
+import type { PodSubject } from '../policy/subjects/pod.js';
 import { coverageOf } from '../report/coverage.js';
-import { describeIdentity, type Report, type ReportedFinding } from '../report/report.js';
+import { describeIdentity, type Identity, type Report } from '../report/report.js';
 import { quote } from '../text/quote.js';
+import { WorkloadFindings, isOwnedPod, type Alike } from './findings.js';
+import { isAstray, placedAfresh, unplacedFindings } from './stored-pod.js';
 
-/** Members that the rules cannot tell apart, so that the first is judged for all. */
-type Alike = [Member, ...Member[]];
+/** A pod on a node that cannot run it. */
+export interface AstrayPod extends Identity {
+  /** If it is deleted, a controller makes another, which may get a better node. */
+  readonly isReplaced: boolean;
+}
 
-/** Judges objects as they stream past, and keeps only what it will report. */
+function requestOf({ kind, object, workload }: Member): Request {
+  return { kind, object, namespace: workload.namespace };
+}
+
+/** Judges workloads and pods as they stream past, and keeps only what it will report. */
 export class Auditor {
   readonly classesInUse = new Set<string>();
-  readonly #findings = new Map<string, ReportedFinding>();
-  /** The workloads whose patch has been worked out. */
-  readonly #patched = new Set<string>();
+  readonly astray = new Map<string, AstrayPod>();
+  readonly #findings: WorkloadFindings;
+  /** The workloads whose template, or a pod in its place, has been judged. */
+  readonly #templates = new Set<string>();
 
   constructor(
     private readonly context: Context,
     private readonly report: Report,
+    private readonly evidence: Evidence,
     /** Puts the facts about these objects' images into the context. */
     private readonly readImages: (requests: readonly Request[]) => Promise<void>,
-  ) {}
-
-  /** Judges RuntimeClasses, PinnedImageSets and MachineConfigPools. */
-  judgeStored(stored: readonly Stored[]): Promise<void> {
-    return this.judgePage(
-      stored.map(({ kind, object }) => ({
-        kind,
-        object,
-        workload: { kind, namespace: undefined, name: nameOf(object) },
-      })),
-    );
+  ) {
+    this.#findings = new WorkloadFindings(report);
   }
 
   /** The API server lists pods by name, so the pods of one workload arrive together. */
   async judgePage(members: readonly Member[]): Promise<void> {
-    const groups = new Map<unknown, Alike>();
+    const groups = new Map<unknown, [Member, ...Member[]]>();
     for (const member of members) {
-      const key = member.kind === 'Pod' && member.workload.kind !== 'Pod' ? this.#keyOf(member) : member;
+      if (member.isFinished) continue;
+      const key = isOwnedPod(member) ? this.#keyOf(member) : member;
       const group = groups.get(key);
       if (group) group.push(member);
       else groups.set(key, [member]);
     }
-    await this.readImages([...groups.values()].map(([first]) => first));
+    await this.readImages([...groups.values()].map(([first]) => requestOf(first)));
     for (const group of groups.values()) this.#judge(group);
+    // A pod that its kubelet refused has ended, so finished pods are looked at here too.
+    for (const member of members) if (member.kind === 'Pod') this.#observe(member);
   }
 
+  /** Holds all that the rules read of a pod, with the kind of its node in place of the node's name. */
   #keyOf({ workload, object }: Member): string {
     const nodeName = asName(asObject(object.spec).nodeName);
     const node = this.context.view.nodes.get(nodeName ?? '');
-    const host = node ? [node.os, node.labels.get('kubernetes.io/arch'), node.build, node.handlers] : nodeName;
-    return JSON.stringify([workload, host, asObject(object.status).phase, shapeOf(object, this.context.config)]);
+    const host = node ? [node.os, node.labels.get(ARCH_LABEL), node.build, node.handlers, node.runtime] : nodeName;
+    const { phase, conditions } = asObject(object.status);
+    const waits = nodeName === undefined && asList(conditions).map((condition) => asObject(condition).reason);
+    const state = [phase, waits, isRunning(object), namesItsNode(object)];
+    return JSON.stringify([workload, host, state, shapeOf(object, this.context.config)]);
   }
 
   #judge(group: Alike): void {
     const [member] = group;
-    const { kind, object, workload } = member;
-    const request = { kind, object, namespace: workload.namespace };
+    const request = requestOf(member);
     const decision = decide(request, this.context);
     const coverage = coverageOf(request, this.context, decision);
-    group.forEach(() => this.report.tally(coverage, workload));
-    const isOwnedPod = kind === 'Pod' && workload.kind !== 'Pod';
-    const seen = new Set<string>();
-    for (const finding of decision.findings) {
-      const key = JSON.stringify([workload, finding.rule, finding.value]);
-      const reported = this.#findings.get(key) ?? this.report.add(finding, workload);
-      this.#findings.set(key, reported);
-      if (finding.action === 'deny') reported.action = 'deny';
-      if (isOwnedPod && !seen.has(key)) (reported.pods ??= { count: 0, example: nameOf(object) }).count += group.length;
-      seen.add(key);
+    group.forEach(() => this.report.tally(coverage, member.workload));
+    this.#noteClass(member, decision.findings);
+    const subject = decision.notJudged ? undefined : placedAfresh(member, this.context);
+    if (member.kind === 'Pod') this.#judgePods(group, decision.findings, subject);
+    else {
+      this.#findings.noteTemplate(member);
+      this.#findings.add(decision.findings, group, false);
     }
-    const className = classNameOf(kind, object);
-    if (className === undefined) return;
-    if (this.context.view.classes.has(className)) this.#notePatch(member);
-    else if (!this.classesInUse.has(className)) {
-      const message = `the class ${quote(className)}, used by ${describeIdentity(workload)}, was not found, so its pods were not checked`;
-      this.report.notes.push({ message });
+
+    const workload = describeIdentity(member.workload);
+    if (!subject || this.#templates.has(workload)) return;
+    if (member.workload.kind !== 'Pod') this.#templates.add(workload);
+    if (isOwnedPod(member)) this.#judgeAsTemplate(member, decision.findings);
+    const isPlaced = changesPlacement(subject.placement) && !subject.authored.record;
+    const patch = isPlaced ? podPatch(subject, this.context.config) : [];
+    if (patch.length > 0) this.report.patches.push({ ...member.workload, patch });
+  }
+
+  #judgePods(group: Alike, findings: readonly Finding[], subject: PodSubject | undefined): void {
+    const [member] = group;
+    const astray = subject !== undefined && isAstray(member, subject, this.context);
+    if (astray) group.forEach((pod) => this.#noteAstray(pod));
+    const isStale = findings.some(({ rule }) => rule === 'placement-stale');
+    this.#findings.add(findings, group, astray || isStale);
+    // The finding about a pod's node names the pod already, and says more.
+    if (subject && !(astray && findings.length > 0)) {
+      this.#findings.add(unplacedFindings(member, subject, this.context), group, true);
     }
-    this.classesInUse.add(className);
   }
 
   /** Where a workload's template cannot be read, as with a custom controller, one of its pods stands for the next. */
-  #notePatch({ kind, object, workload }: Member): void {
-    const key = describeIdentity(workload);
-    if (this.#patched.has(key)) return;
-    if (workload.kind !== 'Pod') this.#patched.add(key);
-    const isOwnedPod = kind === 'Pod' && workload.kind !== 'Pod';
-    const subject = podSubjectOf({ kind, object: isOwnedPod ? beforeBinding(object) : object }, this.context);
-    const patch = subject && changesPlacement(subject.placement) ? podPatch(subject, this.context.config) : [];
-    if (patch.length > 0) this.report.patches.push({ ...workload, patch });
+  #judgeAsTemplate(member: Member, found: readonly Finding[]): void {
+    const object = unbound(member.object);
+    if (object === member.object) return;
+    const { findings } = decide({ ...requestOf(member), object: { ...object, status: undefined } }, this.context);
+    const further = findings.filter(({ rule }) => !found.some((finding) => finding.rule === rule));
+    this.#findings.add(further, [member], false);
+  }
+
+  #observe(member: Member): void {
+    const failures = this.evidence.observe(member.object, this.context);
+    this.#findings.add(failures, [member], true);
+    if (failures.length > 0 && !member.isFinished) this.#noteAstray(member);
+  }
+
+  #noteAstray({ object, workload: { namespace }, isReplaced }: Member): void {
+    if (isBeingDeleted(object)) return;
+    const pod = { kind: 'Pod', namespace, name: nameOf(object), isReplaced: isReplaced && !namesItsNode(object) };
+    this.astray.set(describeIdentity(pod), pod);
+  }
+
+  #noteClass({ kind, object, workload }: Member, findings: readonly Finding[]): void {
+    const name = classNameOf(kind, object);
+    if (name === undefined || this.classesInUse.has(name)) return;
+    this.classesInUse.add(name);
+    if (this.context.view.classes.has(name) || findings.some(({ rule }) => rule === 'class-missing')) return;
+    const message = `the class ${quote(name)}, used by ${describeIdentity(workload)}, was not found, so its pods were not checked`;
+    this.report.notes.push({ message });
   }
 }

@@ -17,7 +17,7 @@ function rowsOf(runtimeClass: RuntimeClass, context: Context): ClassRow[] {
   return [...alike.keys()].sort().map((key) => {
     const groups = alike.get(key) ?? [];
     const count = (test: (node: Node) => boolean): number => countNodes(groups.filter(({ sample }) => test(sample)));
-    const silent = count((node) => node.handlers === undefined);
+    const silent = count((node) => hasHandler(node, handler) === undefined);
     return {
       class: name,
       handler,

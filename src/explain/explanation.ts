@@ -1,123 +1,134 @@
+// Why a class, a pod or a workload gets its patch and its nodes.
+import { unbound } from '../gather/pod-shape.js';
+import { asWebhookSees } from '../gather/webhook-view.js';
+import { describeVariants } from '../images/platform.js';
+import { Budget } from '../kube/budget.js';
 import { asObject, asString, type JsonObject } from '../kube/json.js';
-import { PLACEMENT_ANNOTATION } from '../kube/names.js';
-import { countNodes, firstNames, type NodeGroup } from '../kube/node-index.js';
-import { hasHandler, type Node } from '../kube/node.js';
+import { IGNORE_LABEL, PLACEMENT_ANNOTATION } from '../kube/names.js';
 import { nameOf, namespaceOf, type Kind } from '../kube/object.js';
 import { fieldOf } from '../kube/path.js';
-import { beforeBinding, classNameOf } from '../kube/pod.js';
-import { misfits } from '../kube/scheduling.js';
-import { ClassSubject } from '../policy/subjects/class.js';
-import { decide, podSubjectOf } from '../policy/decide.js';
-import { mayRun } from '../policy/placement/hosts.js';
+import { readPod, type Pod } from '../kube/pod.js';
+import { decide, podSubject } from '../policy/decide.js';
+import { Needs } from '../policy/needs/needs.js';
 import type { Operation } from '../policy/patch/operations.js';
-import { PodSubject } from '../policy/subjects/pod.js';
-import type { Context } from '../policy/rule.js';
+import { podPatch } from '../policy/patch/pod-patch.js';
+import type { Context, Finding } from '../policy/rule.js';
+import { ClassSubject } from '../policy/subjects/class.js';
+import type { PodSubject } from '../policy/subjects/pod.js';
+import type { Identity, ReportedFinding } from '../report/report.js';
 import { quote } from '../text/quote.js';
 import { describeBuild, labelOf } from '../windows/releases.js';
-import { isolationOf, type Sourced } from '../windows/target.js';
-import type { Identity, ReportedFinding } from '../report/report.js';
+import type { Sourced, Target } from '../windows/target.js';
 import { classScheduling } from './class-scheduling.js';
+import { classRows, podRows, type NodeRow } from './node-rows.js';
+import type { PodStatus } from './pod-status.js';
 import { REASONS } from './reasons.js';
 
-const MOST_NAMES = 3;
-
-export interface NodeRow {
-  readonly os: string | null;
-  readonly build: string | null;
-  readonly count: number;
-  readonly examples: readonly string[];
-  /** The scheduler may put the pod there. */
-  readonly fits: boolean;
-  /** Why it may not; or, where it may, why the pod would fail there. */
-  readonly reasons: readonly string[];
+export interface ImageRow {
+  readonly image: string;
+  /** Where the platforms come from. Null where nothing is known about the image. */
+  readonly source: 'registry' | 'tag' | null;
+  readonly platforms: readonly string[];
 }
 
 export interface Explanation extends Identity {
+  /** What Kubernetes says about a pod that is Pending or failing or, for a workload, about one such pod. */
+  readonly status?: (PodStatus & { readonly pod: string }) | undefined;
   readonly summary: string;
-  readonly class?: { readonly name: string; readonly handler: string };
-  readonly target?: Readonly<Record<'hostOs' | 'containerOs' | 'isolation' | 'build', Sourced<string> | undefined>>;
-  /** The placement annotation of a pod that we have placed. */
+  readonly class?: { readonly name: string; readonly handler: string } | undefined;
+  /** What the class says about the nodes that its pods need. */
+  readonly target?:
+    Readonly<Record<'hostOs' | 'containerOs' | 'isolation' | 'build', Sourced<string> | undefined>> | undefined;
+  /** The pod's `spec.os.name`. */
+  readonly os?: string | undefined;
+  readonly images?: readonly ImageRow[];
+  /** The placement annotation of a pod that the webhook has placed. */
   readonly placed?: string | undefined;
   readonly patch: readonly Operation[];
   readonly nodes: readonly NodeRow[];
   readonly findings: readonly Pick<ReportedFinding, 'rule' | 'action' | 'field' | 'message'>[];
-  /** For a class: what would make it right without the webhook. */
+  /** For a class, the `scheduling` block that would place its pods without the webhook. */
   readonly scheduling?: JsonObject | undefined;
 }
 
-function verdictOn(node: Node, subject: ClassSubject | PodSubject, context: Context): [boolean, string[]] {
-  const { target, handler, placement } = subject;
-  const isPod = subject instanceof PodSubject;
-  const keptOff = [...misfits(placement.scheduling, node), ...(node.available ? [] : ['cordoned or not Ready'])];
-  const build = isPod && !subject.hasWindowsBuild ? undefined : target.build?.value;
-  const failures = [
-    ...(build === undefined || mayRun(node, build, isolationOf(target), context.config.windows.releases)
-      ? []
-      : [`cannot run ${describeBuild(build)}`]),
-    ...(hasHandler(node, handler) === false ? [`lacks the handler ${handler}`] : []),
-  ];
-  return keptOff.length > 0 ? [false, keptOff] : [true, failures];
+export function findingRows(findings: readonly Finding[]): Explanation['findings'] {
+  return findings.map(({ rule, action, path, message }) => ({ rule, action, field: fieldOf(path), message }));
 }
 
-function nodeRows(subject: ClassSubject | PodSubject, context: Context): NodeRow[] {
-  const alike = new Map<string, { verdict: [boolean, string[]]; sample: Node; groups: NodeGroup[] }>();
-  for (const group of context.view.nodes.groups(subject.placement.scheduling)) {
-    const { sample } = group;
-    const verdict = verdictOn(sample, subject, context);
-    const key = JSON.stringify([!verdict[0], sample.os, sample.build, verdict[1]]);
-    const entry = alike.get(key) ?? { verdict, sample, groups: [] };
-    entry.groups.push(group);
-    alike.set(key, entry);
+function targetRow({ hostOs, containerOs, isolation, build }: Target): Explanation['target'] {
+  return { hostOs, containerOs, isolation, build: build && { ...build, value: labelOf(build.value) } };
+}
+
+function imageRows({ containers }: Pod, { images }: Needs): ImageRow[] {
+  return [...new Set(containers.map(({ image }) => image))].map((image) => {
+    const known = images.find(({ container }) => container.image === image);
+    if (!known) return { image, source: null, platforms: [] };
+    return known.source === 'tag'
+      ? { image, source: 'tag', platforms: [`windows ${describeBuild(known.tag.build)}`] }
+      : { image, source: 'registry', platforms: describeVariants(known.facts.variants) };
+  });
+}
+
+function whyPlaced({ pod, placement, isInScope }: PodSubject, namespace: string | undefined, context: Context): string {
+  const { view, config } = context;
+  if (isInScope) {
+    const isIdle = config.mode === 'audit' && placement.additions.length > 0;
+    return isIdle ? 'The configuration has mode: audit, so the webhook adds nothing.' : REASONS[placement.reason];
   }
-  return [...alike]
-    .sort(([a], [b]) => (a < b ? -1 : 1))
-    .map(([, { verdict, sample, groups }]) => ({
-      os: sample.os ?? null,
-      build: sample.build ?? null,
-      count: countNodes(groups),
-      examples: firstNames(groups, MOST_NAMES),
-      fits: verdict[0],
-      reasons: verdict[1],
-    }));
+  if (pod.optedOut) return `It is exempt from the webhook and from every rule, by its label ${IGNORE_LABEL}.`;
+  if (view.ignoredNamespaces.has(namespace ?? '')) {
+    return `It is exempt from the webhook and from every rule, by the label ${IGNORE_LABEL} on its namespace.`;
+  }
+  if (namespace === 'kube-system') return 'It is in kube-system, so it is never sent to the webhook.';
+  return `It has no runtimeClassName and pods.scope is "${config.pods.scope}", so it is never sent to the webhook.`;
 }
 
-function whyUnseen(className: string | undefined, { view }: Context): string {
-  if (className === undefined) return 'It has no runtimeClassName, so it is never sent to the webhook.';
-  if (!view.classes.has(className)) return `Its class ${quote(className)} was not found.`;
-  return 'It is exempt, by the label runtimefit.dev/ignore or by its namespace.';
+function ofClass(object: JsonObject, context: Context): Omit<Explanation, keyof Identity | 'findings'> {
+  const subject = new ClassSubject(object, undefined, context);
+  const { name, handler } = subject.runtimeClass;
+  return {
+    summary: REASONS[subject.placement.reason],
+    class: { name, handler },
+    target: targetRow(subject.target),
+    patch: decide({ kind: 'Pod', object: { metadata: {}, spec: { runtimeClassName: name } } }, context).patch,
+    nodes: classRows(subject, context),
+    scheduling: classScheduling(subject, context),
+  };
+}
+
+function ofPod(pod: Pod, object: JsonObject, context: Context): Omit<Explanation, keyof Identity | 'findings'> {
+  const namespace = namespaceOf(object);
+  if (pod.className !== undefined && !context.view.classes.has(pod.className)) {
+    const summary = `Its class ${quote(pod.className)} was not found, so the nodes that it can land on are not known.`;
+    return { summary, patch: [], nodes: [] };
+  }
+  const subject = podSubject(pod, namespace, 'manifest', asWebhookSees(pod, context));
+  const { runtimeClass } = subject;
+  const needs = new Needs(pod, runtimeClass, context, new Budget(Infinity));
+  const { nodeName } = asObject(object.spec);
+  const isBound = pod.kind === 'Pod' && nodeName !== pod.nodeName;
+  const isWaiting = pod.kind === 'Pod' && pod.isPending && nodeName === undefined;
+  const where = isBound ? `It is on the node ${quote(nodeName)}. ` : '';
+  const when = (isBound || isWaiting) && subject.isInScope ? 'If it were created now: ' : '';
+  return {
+    summary: where + when + whyPlaced(subject, namespace, context),
+    class: runtimeClass && { name: runtimeClass.name, handler: runtimeClass.handler },
+    target: runtimeClass && targetRow(subject.target),
+    os: pod.os,
+    images: imageRows(pod, needs),
+    placed: asString(pod.annotations[PLACEMENT_ANNOTATION]),
+    patch: subject.isInScope ? podPatch(subject, context.config) : [],
+    nodes: podRows(subject, needs, isWaiting, context),
+  };
 }
 
 export function explanationOf(kind: Kind, object: JsonObject, context: Context): Explanation {
   const identity = { kind, namespace: namespaceOf(object), name: nameOf(object) };
-  const unbound = beforeBinding(object);
-  const subject =
-    kind === 'RuntimeClass'
-      ? new ClassSubject(object, undefined, context)
-      : podSubjectOf({ kind, object: unbound }, context);
-  if (!subject) {
-    return { ...identity, summary: whyUnseen(classNameOf(kind, object), context), patch: [], nodes: [], findings: [] };
+  const decision = decide({ kind, object }, context);
+  const findings = findingRows(decision.findings);
+  if (decision.notJudged) {
+    return { ...identity, summary: 'It is too complex to compare with every node.', patch: [], nodes: [], findings };
   }
-  const { hostOs, containerOs, isolation, build } = subject.target;
-  const { name, handler } = subject.runtimeClass;
-  const isClass = subject instanceof ClassSubject;
-  const bound =
-    unbound === object ? '' : `It is on the node ${quote(asObject(object.spec).nodeName)}. If it were created now: `;
-  const plainPod = { metadata: {}, spec: { runtimeClassName: name } };
-  const pod = isClass ? undefined : subject.pod;
-  return {
-    ...identity,
-    summary: bound + REASONS[subject.placement.reason],
-    class: { name, handler },
-    target: { hostOs, containerOs, isolation, build: build && { ...build, value: labelOf(build.value) } },
-    placed: asString(pod?.annotations[PLACEMENT_ANNOTATION]),
-    patch: decide(isClass ? { kind: 'Pod', object: plainPod } : { kind, object: unbound }, context).patch,
-    nodes: nodeRows(subject, context),
-    findings: decide({ kind, object }, context).findings.map(({ rule, action, path, message }) => ({
-      rule,
-      action,
-      field: fieldOf(path),
-      message,
-    })),
-    scheduling: isClass ? classScheduling(subject, context) : undefined,
-  };
+  const pod = readPod(kind, kind === 'Pod' ? unbound(object) : object);
+  return { ...identity, ...(pod ? ofPod(pod, object, context) : ofClass(object, context)), findings };
 }

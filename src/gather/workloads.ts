@@ -1,6 +1,6 @@
 // Streams the workloads and pods of a cluster, or of --state files, for the commands that look at all of them.
 import type { ClusterOptions } from '../cluster/kubeconfig.js';
-import { asObject, asText, at, type JsonObject } from '../kube/json.js';
+import { asList, asObject, asText, at, type JsonObject } from '../kube/json.js';
 import { isDnsLabel } from '../kube/names.js';
 import { labelsOf, nameOf, namespaceOf, type Kind } from '../kube/object.js';
 import { POD_KINDS, controllerOf, isIntermediate, readPod } from '../kube/pod.js';
@@ -26,6 +26,10 @@ export interface Member {
   readonly object: JsonObject;
   /** The object at the top of its chain of controllers, such as a pod's Deployment. Without one, it is the object itself. */
   readonly workload: Identity;
+  /** It is a pod or a Job that has ended, and will not run again. */
+  readonly isFinished: boolean;
+  /** It is a pod, and if it were deleted its controller would make another, which the scheduler places afresh. */
+  readonly isReplaced: boolean;
 }
 
 type Pages = AsyncIterable<readonly JsonObject[]> | Iterable<readonly JsonObject[]>;
@@ -33,9 +37,19 @@ type Pages = AsyncIterable<readonly JsonObject[]> | Iterable<readonly JsonObject
 /** Owners come before what they own, so that each pod can be traced to its workload as it arrives. */
 const KINDS = [...POD_KINDS.filter((kind) => kind !== 'Pod'), 'Pod'] as const;
 
+/** A DaemonSet puts the next pod on the same node, and a custom controller may make none. */
+const REPLACING = new Set(['ReplicaSet', 'ReplicationController', 'StatefulSet', 'Job']);
+
+/** A Job counts a deleted pod as a failure, and gives up once it has more failures than its backoffLimit. */
+function hasNoRetries({ spec, status }: JsonObject): boolean {
+  return Number(asObject(status).failed ?? 0) >= Number(asObject(spec).backoffLimit ?? 6);
+}
+
 function isFinished(kind: Kind, object: JsonObject): boolean {
-  const { phase, completionTime } = asObject(object.status);
-  return kind === 'Pod' ? phase === 'Succeeded' || phase === 'Failed' : completionTime !== undefined;
+  const { phase, completionTime, conditions } = asObject(object.status);
+  if (kind === 'Pod') return phase === 'Succeeded' || phase === 'Failed';
+  const hasFailed = ({ type, status }: JsonObject): boolean => type === 'Failed' && status === 'True';
+  return kind === 'Job' && (completionTime !== undefined || asList(conditions).map(asObject).some(hasFailed));
 }
 
 /** An object that names no namespace is in whichever one is asked for. Of two with one name, the later stands. */
@@ -52,6 +66,8 @@ function objectsOf(manifests: readonly Manifest[], kind: Kind, namespace: string
 export class Workloads {
   /** The workload of each ReplicaSet and Job that has a controller. */
   readonly #owners = new Map<string, Identity>();
+
+  readonly #jobsWithoutRetries = new Set<string>();
 
   private constructor(
     /** The nodes, classes and other objects that the workloads are judged against. */
@@ -85,8 +101,8 @@ export class Workloads {
   }
 
   /**
-   * Gives a page at a time, so that memory does not grow with the number of pods. Finished pods and Jobs are left
-   * out. So are ReplicaSets and Jobs that have a controller, because old ones linger with templates that nothing runs.
+   * Gives a page at a time, so that memory does not grow with the number of pods. ReplicaSets and Jobs that have a
+   * controller are left out, because old ones linger with templates that nothing runs.
    */
   async *pages(): AsyncGenerator<readonly Member[]> {
     const withoutPods: string[] = [];
@@ -137,12 +153,17 @@ export class Workloads {
     const isBetween = isIntermediate(kind, object);
     const controller = kind === 'Pod' || isBetween ? controllerOf(object) : undefined;
     let workload: Identity = itself;
+    let isReplaced = false;
     // A mirror pod's controller is its Node.
     if (controller && controller.kind !== 'Node') {
       const owner = { kind: asText(controller.kind), namespace, name: asText(controller.name) };
-      workload = this.#owners.get(describeIdentity(owner)) ?? owner;
+      const key = describeIdentity(owner);
+      workload = this.#owners.get(key) ?? owner;
+      isReplaced = REPLACING.has(owner.kind) && !this.#jobsWithoutRetries.has(key);
     }
+    if (kind === 'Job' && hasNoRetries(object)) this.#jobsWithoutRetries.add(describeIdentity(itself));
     if (isBetween) this.#owners.set(describeIdentity(itself), workload);
-    return isBetween || isFinished(kind, object) || !this.#isSelected(object) ? undefined : { kind, object, workload };
+    if (isBetween || !this.#isSelected(object)) return undefined;
+    return { kind, object, workload, isFinished: isFinished(kind, object), isReplaced };
   }
 }

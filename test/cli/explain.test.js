@@ -53,7 +53,11 @@ await t.test("a class's scheduling block leaves the webhook nothing to add or to
       { nodeSelector: on(2022), tolerations: [taint] },
     ],
     [runtimeClass('a', PROCESS, { nodeSelector: { [OS]: 'linux', [BUILD]: '1809' } }), [], { nodeSelector: on(2019) }],
-    [runtimeClass('gvisor', 'runsc'), [node('a'), node('b', 2022)], { nodeSelector: { [OS]: 'linux' } }],
+    [
+      runtimeClass('gvisor', 'runsc'),
+      [node('a', 'linux', { handlers: ['runsc'] }), node('b', 2022)],
+      { nodeSelector: { [OS]: 'linux' } },
+    ],
   ]) {
     const { name } = ofClass.metadata;
     const { scheduling } = await explain(`runtimeclass/${name}`, [ofClass, ...nodes]);

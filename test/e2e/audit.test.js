@@ -81,7 +81,10 @@ await t.test('audit and explain, with no webhook installed', needs('control plan
     });
     const { stdout, stderr } = await runtimefit(['audit', '-A'], { env });
     t.match(stdout, /^CLASS +HANDLER +OS +BUILD +HAVE HANDLER +FIT\n/);
-    t.match(stdout, /deny Deployment shop\/web \(120 pods, such as web-\S+\)\n {2}spec.nodeName: "w19" at 10.0.17763/);
+    t.match(
+      stdout,
+      /deny Deployment shop\/web \(120 pods: web-.* and 117 more\)\n {2}spec.nodeName: "w19" at 10.0.17763/,
+    );
     t.equal(stderr, '');
     if (needs('script').skip) return;
     const line = `'${process.execPath}' '${MAIN}' audit -A`;

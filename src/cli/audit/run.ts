@@ -5,16 +5,31 @@ import { Workloads, type WorkloadFlags } from '../../gather/workloads.js';
 import { Report } from '../../report/report.js';
 import { publish, type ReportFlags } from '../formats/index.js';
 import { showProgress } from '../terminal.js';
+import { printNames, refuseAllNamespaces, requireOneNamespace } from './names.js';
 
-export interface AuditOptions extends WorkloadFlags, ReportFlags, RegistryFlags {
+export interface AuditOptions extends WorkloadFlags, Omit<ReportFlags, 'output'>, RegistryFlags {
+  readonly output: ReportFlags['output'] | 'name';
   readonly config?: string;
   readonly registry?: true;
+  readonly publish?: true;
 }
 
 export async function audit(options: AuditOptions): Promise<number> {
+  const { output, strict } = options;
+  if (output === 'name' && options.allNamespaces) refuseAllNamespaces();
   const config = await loadConfig(options.config);
   const report = new Report();
   const workloads = await Workloads.open(options, report.notes, showProgress);
-  await auditCluster({ config, workloads, registry: options.registry && options, progress: showProgress }, report);
-  return publish(report, options);
+  if (output === 'name') requireOneNamespace(workloads);
+  const job = { config, registry: options.registry && options, progress: showProgress };
+  const astray = await auditCluster(workloads, job, report);
+  if (options.publish && workloads.reader) {
+    const { publishReports } = await import('../../publish/publish.js');
+    await publishReports(report, workloads.reader, workloads.namespace);
+  }
+  if (output === 'name') printNames(astray, report);
+  else publish(report, { ...options, output });
+  const code = report.exitCode(strict === true);
+  // A scheduled audit has done its job once the findings are stored, so they do not make it fail.
+  return options.publish && !strict && code === 1 ? 0 : code;
 }

@@ -1,19 +1,22 @@
 import type { Cli } from '../cli.js';
-import { output, state, withCluster } from '../flags.js';
+import { output, state, withCluster, withRegistry } from '../flags.js';
 import type { ExplainOptions } from './run.js';
 
 export function addExplain({ name, command, finish }: Cli): void {
   const explain = command(
     'explain <kind/name...>',
-    'show why a class, pod or workload gets its patch, and which nodes fit',
+    'show which nodes can run a pod, workload or class, and why a pod is Pending or failing',
+    `${name} explain pod/web-1 -n shop --registry`,
     `${name} explain runtimeclass/windows-2022`,
+    `${name} explain pinnedimageset/edge`,
     `${name} explain deployment/web -n shop`,
     `${name} explain pod/web --state manifests/`,
   )
     .addOption(output())
     .addOption(state())
-    .option('-n, --namespace <name>', "default: the context's");
-  withCluster(explain).action(async (words: string[], options: ExplainOptions) => {
+    .option('-n, --namespace <name>', "the object's namespace (default: the context's)")
+    .option('--registry', 'ask registries which systems each image is built for');
+  withRegistry(withCluster(explain)).action(async (words: string[], options: ExplainOptions) => {
     finish(await (await import('./run.js')).explain(words, options));
   });
 }

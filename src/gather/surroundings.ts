@@ -1,0 +1,45 @@
+// What `audit`, `explain` and `plan` gather around the objects that they judge.
+import type { Manifest, Remark } from '../manifests/read.js';
+import type { Config } from '../policy/config.js';
+import type { Context } from '../policy/rule.js';
+import { Evidence } from './evidence.js';
+import type { ImageFactsReader } from './image-facts.js';
+import type { RegistryFlags } from './open-registry.js';
+import type { Progress } from './progress.js';
+import type { State } from './state.js';
+
+/** What every command that judges a cluster's stored objects is given. */
+export interface Job {
+  readonly config: Config;
+  /** Given where registries are to be asked about images. */
+  readonly registry: RegistryFlags | undefined;
+  readonly progress: Progress;
+}
+
+export interface Surroundings {
+  readonly context: Context;
+  /** Its facts are the context's `images`. The caller closes it. */
+  readonly images: ImageFactsReader | undefined;
+}
+
+/** The registry client is loaded only where it is needed. */
+export async function surroundingsOf(
+  state: State,
+  { config, registry, progress }: Job,
+  remarks: { errors: Remark[]; notes: Remark[] },
+): Promise<Surroundings> {
+  const { view, reader } = state;
+  const classesFrom = !reader ? 'state' : reader.hidden.has('RuntimeClass') ? undefined : 'cluster';
+  const context: Context = { config, view, caller: 'audit', classesFrom };
+  if (!registry) return { context, images: undefined };
+  const { ImageFactsReader } = await import('./image-facts.js');
+  const images = await ImageFactsReader.open(registry, context, remarks, progress, state);
+  return { context: { ...context, images: images.facts }, images };
+}
+
+/** Starts the evidence about handlers with the events among `manifests`. */
+export function evidenceOf(state: State, manifests: readonly Manifest[]): Evidence {
+  const evidence = new Evidence(state.stored().map(({ object }) => object));
+  for (const { kind, object } of manifests) if (kind === 'Event') evidence.addEvent(object);
+  return evidence;
+}
