@@ -1,0 +1,168 @@
+// Finds the smallest change that lets a pod run on the new fleet. Each change is tried on the pod before it is offered.
+import type { JsonObject } from '../kube/json.js';
+import { BUILD_ANNOTATION, BUILD_LABEL, ISOLATION_ANNOTATION } from '../kube/names.js';
+import type { Node } from '../kube/node.js';
+import type { Path } from '../kube/path.js';
+import { readRuntimeClass, type RuntimeClass } from '../kube/runtime-class.js';
+import type { Toleration } from '../kube/taint.js';
+import { hostBuild } from '../policy/placement/hosts.js';
+import type { Context } from '../policy/rule.js';
+import { classTarget } from '../policy/subjects/class-target.js';
+import { quote } from '../text/quote.js';
+import { labelOf, type Build } from '../windows/releases.js';
+import { isolationOf } from '../windows/target.js';
+import { readWords } from '../windows/words.js';
+import { releaseName, type Fleet } from './change.js';
+import { applyEdits, describeEdit, literal, type Edit } from './edit.js';
+import { Prospect, type Images } from './prospect.js';
+import { editsToNarrow, editsToReach } from './steer.js';
+
+const CLASS_NAME = ['spec', 'runtimeClassName'];
+/** A node uses one of these for a pod without a class, so such a class can be dropped at no loss. */
+const DEFAULT_HANDLERS = new Set(['runhcs-wcow-process', 'runc', 'crun', 'docker']);
+/** How many kinds of node are tried as a pod's new home. */
+const MOST_TARGETS = 24;
+
+export interface Fix {
+  /** A RuntimeClass to create first. */
+  readonly creates?: JsonObject;
+  readonly edits: readonly Edit[];
+  /** The handler that the pod loses with its class. */
+  readonly drops?: string | undefined;
+  /** It leaves the pod only nodes that the fleet has today, which may have no room for it. */
+  readonly missesNewNodes?: boolean;
+}
+
+/** A pod that does not run on the new fleet as it is. */
+export interface Trouble {
+  /** The pod on the present fleet. */
+  readonly today: Prospect;
+  readonly fleet: Fleet;
+  readonly images: Images | undefined;
+  /** Says which nodes are worth leading it to. */
+  readonly isWanted: (node: Node) => boolean;
+}
+
+function written({ key, operator, value, effect }: Toleration): JsonObject {
+  return Object.fromEntries(Object.entries({ key, operator, value, effect }).filter(([, text]) => text !== ''));
+}
+
+/** The pod takes over the class's selector and tolerations, so that it keeps to the same nodes. */
+function withoutClass({ scheduling, handler }: RuntimeClass, { pod }: Prospect): Fix {
+  const selector = [...scheduling.nodeSelector].filter(([key]) => !pod.scheduling.nodeSelector.has(key));
+  return {
+    drops: DEFAULT_HANDLERS.has(handler) ? undefined : handler,
+    edits: [
+      { verb: 'remove', path: CLASS_NAME },
+      ...selector.map(([key, value]): Edit => ({ verb: 'set', path: ['spec', 'nodeSelector', key], value })),
+      ...scheduling.tolerations.map((item): Edit => ({
+        verb: 'add',
+        path: ['spec', 'tolerations'],
+        value: written(item),
+      })),
+    ],
+  };
+}
+
+/** A copy of the class for hosts of another build. Under Hyper-V the guest's build stays as it is. */
+function classFor(build: Build, original: RuntimeClass, target: Node, { before }: Fleet): Fix[] {
+  const { releases } = before.config.windows;
+  const { handler, scheduling } = original;
+  const words = original.name.split('-');
+  const stem = words.filter((word) => readWords(word, releases).build === undefined).join('-') || 'windows';
+  const ofOriginal = classTarget(original, before.config);
+  const isGuest = isolationOf(ofOriginal) === 'hyperv';
+  const name = `${stem}-${isGuest ? 'on-' : ''}${releaseName(build)}`;
+  if (before.view.classes.has(name)) return [];
+  const labels = [...scheduling.nodeSelector.keys()].flatMap((key) => (target.labels.has(key) ? key : []));
+  const nodeSelector = Object.fromEntries([...labels, BUILD_LABEL].map((key) => [key, target.labels.get(key)]));
+  const guest = ofOriginal.build && { [BUILD_ANNOTATION]: labelOf(ofOriginal.build.value) };
+  const annotations = isGuest ? { ...guest, [ISOLATION_ANNOTATION]: 'hyperv' } : undefined;
+  const tolerations = scheduling.tolerations.length > 0 ? scheduling.tolerations.map(written) : undefined;
+  const creates = {
+    apiVersion: 'node.k8s.io/v1',
+    kind: 'RuntimeClass',
+    metadata: { name, annotations },
+    handler,
+    overhead: original.overhead && { podFixed: Object.fromEntries(original.overhead) },
+    scheduling: { nodeSelector, tolerations },
+  };
+  return [{ creates, edits: [{ verb: 'set', path: CLASS_NAME, value: name }] }];
+}
+
+/** The choices of class, in the order in which they are preferred. A class is never edited, since others may need it. */
+function* classChoices(target: Node, { today, fleet }: Trouble): Generator<Fix> {
+  const { runtimeClass } = today.subject;
+  const { classes } = fleet.after.view;
+  const isRetired = runtimeClass && !classes.has(runtimeClass.name);
+  if (!isRetired) yield { edits: [] };
+  if (!runtimeClass) return;
+  for (const { name, handler } of classes.values()) {
+    if (handler === runtimeClass.handler && name !== runtimeClass.name) {
+      yield { edits: [{ verb: 'set', path: CLASS_NAME, value: name }] };
+    }
+  }
+  const build = hostBuild(target, fleet.after.config.windows.releases);
+  const changesNodes = fleet.change.retire.length + fleet.change.add.length > 0;
+  if (build !== undefined && changesNodes) yield* classFor(build, runtimeClass, target, fleet);
+  if (isRetired) yield withoutClass(runtimeClass, today);
+}
+
+function contextWith({ creates }: Fix, { after }: Fleet): Context {
+  if (!creates) return after;
+  const created = readRuntimeClass(creates);
+  return { ...after, view: { ...after.view, classes: new Map(after.view.classes).set(created.name, created) } };
+}
+
+/** Of two edits of one field, the later is the one that counts. */
+function merged(edits: readonly Edit[]): Edit[] {
+  return [...new Map(edits.map((edit) => [edit.verb === 'add' ? edit : edit.path.join('\n'), edit])).values()];
+}
+
+/** Undefined where the pod would still not run with this class on nodes like the target. */
+function tryFix(choice: Fix, target: Node, { today, fleet, images, isWanted }: Trouble): Fix | undefined {
+  const context = contextWith(choice, fleet);
+  let { edits } = choice;
+  let prospect = new Prospect(applyEdits(today.object, edits), context, images);
+  if (!prospect.runsOn(target)) return undefined;
+  for (const step of [editsToReach, editsToNarrow]) {
+    const more = step(target, prospect, fleet);
+    if (more.length === 0) continue;
+    edits = merged([...edits, ...more]);
+    prospect = new Prospect(applyEdits(today.object, edits), context, images);
+  }
+  const { pod, subject, isSound, landing } = prospect;
+  const clashes = [...pod.scheduling.nodeSelector.keys()].some((key) => subject.clash(key) !== undefined);
+  const works = isSound && landing.some(isWanted) && !clashes && (prospect.isAdmitted || !today.isAdmitted);
+  const missesNewNodes = fleet.added.length > 0 && !landing.some(fleet.isNew);
+  return works ? { ...choice, edits, missesNewNodes } : undefined;
+}
+
+/** Losing a handler is the last resort. Otherwise fewer steps are better, and using the added nodes is worth one more. */
+function costOf({ creates, edits, drops, missesNewNodes }: Fix): number {
+  return edits.length + (creates ? 1 : 0) + (missesNewNodes ? 1.5 : 0) + (drops === undefined ? 0 : 100);
+}
+
+/** `targets` has the most fitting nodes first, and so decides between fixes of equal cost. */
+export function findFix(trouble: Trouble, targets: readonly Node[]): Fix | undefined {
+  let best: Fix | undefined;
+  for (const target of targets.slice(0, MOST_TARGETS)) {
+    for (const choice of classChoices(target, trouble)) {
+      if (best && costOf(best) <= Math.max(1, costOf(choice))) continue;
+      const fix = tryFix(choice, target, trouble);
+      if (fix && (!best || costOf(fix) < costOf(best))) best = fix;
+    }
+  }
+  return best;
+}
+
+/** `base` is the path from the workload to its pod template. */
+export function describeFix({ creates, edits, drops }: Fix, base: Path): string[] {
+  return [
+    ...(creates ? [`Create the RuntimeClass ${literal(creates)}.`] : []),
+    ...edits.map((edit) => describeEdit(edit, base)),
+    ...(drops === undefined
+      ? []
+      : [`Its pods then use the node's default runtime, so keep the class if they need the handler ${quote(drops)}.`]),
+  ];
+}

@@ -1,0 +1,96 @@
+// What would become of a pod that is created on a given fleet: where it could land, and where it could run.
+import { asWebhookSees } from '../gather/webhook-view.js';
+import type { ImageFacts } from '../images/facts.js';
+import { Budget } from '../kube/budget.js';
+import type { JsonObject } from '../kube/json.js';
+import { ARCH_LABEL } from '../kube/names.js';
+import type { Node } from '../kube/node.js';
+import { readPod, type Pod } from '../kube/pod.js';
+import { decide, podToAdmit } from '../policy/decide.js';
+import type { ImageInability } from '../policy/needs/inability.js';
+import { Needs, hostOf } from '../policy/needs/needs.js';
+import { hostBuild } from '../policy/placement/hosts.js';
+import { reachable } from '../policy/placement/placement.js';
+import type { Context } from '../policy/rule.js';
+import { PodSubject } from '../policy/subjects/pod.js';
+import { describeBuild, type Releases } from '../windows/releases.js';
+
+export type Images = ReadonlyMap<string, ImageFacts>;
+
+export function podOf(object: JsonObject): Pod {
+  const pod = readPod('Pod', object);
+  if (!pod) throw new TypeError('a Pod could not be read as one');
+  return pod;
+}
+
+export class Prospect {
+  readonly pod: Pod;
+  /** The pod as the webhook would see it and place it. */
+  readonly subject: PodSubject;
+  readonly needs: Needs;
+  /** One node for each kind of node that the pod could land on. */
+  readonly landing: readonly Node[];
+  readonly #webhook: Context;
+
+  /** `images` decides where the pod can run. It may hold assumptions, so it has no part in placing the pod. */
+  constructor(
+    readonly object: JsonObject,
+    readonly context: Context,
+    images: Images | undefined,
+  ) {
+    const pod = (this.pod = podOf(object));
+    this.#webhook = asWebhookSees(pod, context);
+    const isPlaced = context.config.mode === 'enforce' && podToAdmit({ kind: 'Pod', object }, context) !== undefined;
+    const subject = (this.subject = new PodSubject(pod, isPlaced, 'manifest', this.#webhook));
+    this.needs = new Needs(pod, subject.runtimeClass, { ...context, images }, new Budget());
+    if (this.lacksClass) this.landing = [];
+    else if (pod.nodeName === undefined) this.landing = reachable(subject.placement).map(({ sample }) => sample);
+    else this.landing = subject.node ? [subject.node] : [];
+  }
+
+  get lacksClass(): boolean {
+    return this.pod.className !== undefined && !this.subject.runtimeClass;
+  }
+
+  /** One node for each kind of node that the fleet has. */
+  nodes(): Node[] {
+    return this.context.view.nodes.groups(this.subject.placement.scheduling).map(({ sample }) => sample);
+  }
+
+  readonly runsOn = (node: Node): boolean => this.needs.inabilities(node).length === 0;
+
+  imagesFailingOn(node: Node): readonly ImageInability[] {
+    return this.needs.imageInabilities(hostOf(node, this.context.config.windows.releases));
+  }
+
+  /** The pod has a node, and can land on none where it would fail. */
+  get isSound(): boolean {
+    return this.landing.length > 0 && this.landing.every(this.runsOn);
+  }
+
+  get isAdmitted(): boolean {
+    return decide({ kind: 'Pod', object: this.object }, this.#webhook).allowed;
+  }
+}
+
+/** What can be said of an image that is known to run on these nodes. It may well run on others too. */
+export function factsFromHosts(hosts: Iterable<Node>): ImageFacts {
+  const variants = [...hosts].map(({ os = 'linux', labels, build }) => {
+    return { digest: '', os, architecture: labels.get(ARCH_LABEL) ?? 'amd64', osVersion: build, layers: undefined };
+  });
+  // A node that ran the image has pulled it, so the limits of pulling from an index are not held against it.
+  return { found: true, digest: '', mediaType: 'application/vnd.oci.image.manifest.v1+json', variants };
+}
+
+/** Such as "10.0.20348 (2022) and linux/arm64 nodes". */
+export function describeNodes(nodes: readonly Node[], releases: Releases): string {
+  const kinds = nodes.map((node) => {
+    const build = hostBuild(node, releases);
+    return build === undefined
+      ? [node.os ?? 'unlabelled', node.labels.get(ARCH_LABEL) ?? []].flat().join('/')
+      : describeBuild(build);
+  });
+  return `${LIST.format([...new Set(kinds)].sort())} nodes`;
+}
+
+const LIST = new Intl.ListFormat('en');
