@@ -1,12 +1,12 @@
 import type { Server } from 'node:https';
 import type { SecureContextOptions } from 'node:tls';
 import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
-import { admit, type Services } from './admit.js';
+import { admit, admitUnread, type Services } from './admit.js';
 import { BodyReader } from './body.js';
 import type { KeyPair } from './certificate.js';
 import { requireClientCertificate } from './client-certificate.js';
 import { capIdleConnections } from './connections.js';
-import { Refusal } from './refusal.js';
+import { OverLimit, Refusal } from './refusal.js';
 import { nextTurn } from './turns.js';
 
 /** How long a handshake may take, and how long a whole request may take to arrive. */
@@ -62,31 +62,32 @@ export function admissionServer(
 
   const bodies = new BodyReader();
   app.removeAllContentTypeParsers();
-  // Fastify finds a parser by its exact type faster than it falls back.
-  for (const type of ['application/json', '*']) {
-    app.addContentTypeParser(type, (request, payload, done) => {
-      bodies.read(payload, Number(request.headers['content-length']), done);
-    });
-  }
+  app.addContentTypeParser('*', (request, payload, done) => {
+    bodies.read(payload, Number(request.headers['content-length']), done);
+  });
 
   for (const webhook of ['mutate', 'validate'] as const) {
-    app.post(`/${webhook}`, (request, reply) => {
+    app.post(`/${webhook}`, async (request, reply) => {
       // Closing the connection makes the API server open a new one, which the Service sends to another replica.
       if (isDraining()) reply.header('connection', 'close');
-      reply.header('content-type', 'application/json; charset=utf-8');
-      return nextTurn().then(() => admit(webhook, request.body, services));
+      await nextTurn();
+      return admit(webhook, request.body, services);
     });
   }
 
   app.setErrorHandler((error: FastifyError, request, reply) => {
+    // If the connection closed while the body was still being sent, the sender would see a reset instead of the answer.
+    if (!isDraining()) reply.removeHeader('connection');
+    const webhook = request.routeOptions.url === '/mutate' ? 'mutate' : 'validate';
+    const answer = error instanceof OverLimit && admitUnread(webhook, error, services);
+    if (answer) return reply.code(200).send(answer);
+
     const code = error.statusCode ?? 500;
     metrics.failed(code);
     // The API server hides this body from its user, so the log must have the reason too.
     if (error instanceof Refusal || code < 500)
       log.warn({ code, route: request.routeOptions.url }, '%s', error.message);
     else log.error({ err: error, route: request.routeOptions.url }, 'a request failed');
-    // If the connection closed while the body was still being sent, the sender would see a reset instead of the reason.
-    if (!isDraining()) reply.removeHeader('connection');
     return reply
       .code(code)
       .send({ statusCode: code, message: code === 500 ? 'runtimefit failed; its log has the cause' : error.message });

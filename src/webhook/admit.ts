@@ -1,34 +1,28 @@
 import type { Logger } from 'pino';
 import { nameOf } from '../kube/object.js';
 import { fieldOf } from '../kube/path.js';
-import { classNameOf } from '../kube/pod.js';
-import type { Config } from '../policy/config.js';
-import { ALLOWED, mutate, validate, type Decision } from '../policy/decide.js';
-import type { ClusterView, ViewSource } from '../policy/view.js';
-import { causeOf } from '../text/errors.js';
+import { ALLOWED, isClusterScoped, mutate, notJudged, validate, type Decision } from '../policy/decide.js';
 import { clip } from '../text/quote.js';
+import { contextFor, type Sources } from './context.js';
 import type { Metrics, Webhook } from './metrics.js';
-import { Refusal } from './refusal.js';
+import { Refusal, type OverLimit } from './refusal.js';
 import { MOST_SHOWN, renderResponse } from './response.js';
-import { readReview, requestOf, type Review } from './review.js';
+import { nameIn, readReview, writeOf, writtenKind, type Review } from './review.js';
 
-export interface Services {
-  readonly config: Config;
-  /** What the API server does with a pod when our answer is an error. A pod that cannot be judged gets the same. */
-  readonly failurePolicy: 'Ignore' | 'Fail';
-  readonly source: ViewSource;
+export interface Services extends Sources {
   readonly metrics: Metrics;
   readonly log: Logger;
 }
 
-/** A line for each finding, as many as a user is shown, and never the object. */
+/** Logs a line for each finding that the user is shown. The object itself is never logged, as it may hold secrets. */
 function logFindings({ request }: Review, { findings }: Decision, log: Logger): void {
+  if (findings.length === 0) return;
   const about = {
     uid: request.uid,
     operation: request.operation,
     kind: request.kind.kind,
     namespace: request.namespace && clip(request.namespace),
-    name: clip(nameOf(request.object ?? {}), 253),
+    name: nameIn(request),
     user: request.userInfo?.username && clip(request.userInfo.username),
     dryRun: request.dryRun || undefined,
   };
@@ -41,33 +35,51 @@ function logFindings({ request }: Review, { findings }: Decision, log: Logger): 
   }
 }
 
-/** From a parsed body to the answer's JSON. It waits only where a class must be read from the API server. */
-export function admit(
-  webhook: Webhook,
-  body: unknown,
-  { config, source, metrics, log }: Services,
-): string | Promise<string> {
-  const started = performance.now();
-  const review = readReview(body);
-  const request = requestOf(review);
-  const answer = (decision: Decision): string => {
-    if (decision.findings.length > 0) logFindings(review, decision, log);
-    const response = renderResponse(review, decision);
-    metrics.answered(webhook, request?.kind ?? 'other', decision, (performance.now() - started) / 1000);
-    return response;
-  };
-  if (!request) return answer(ALLOWED);
+interface Judged {
+  readonly decision: Decision;
+  /** The images in listed registries that the decision had to do without. */
+  readonly unreadImages?: readonly string[] | undefined;
+}
 
+async function judge(webhook: Webhook, review: Review, services: Services): Promise<Judged> {
+  const write = writeOf(review);
+  if (!write) return { decision: ALLOWED };
+  const { source } = services;
   const waitingFor = source.waitingFor();
   if (waitingFor.length > 0) throw new Refusal(503, `not ready: ${waitingFor.join('; ')}`);
-  const { kind, object, oldObject } = request;
-  if (kind === 'RuntimeClass' && !review.request.dryRun) source.expectChange(nameOf(object));
+  if (write.kind === 'RuntimeClass' && !review.request.dryRun) source.expectChange(nameOf(write.object));
+  const context = await contextFor(write, services);
+  return { decision: (webhook === 'mutate' ? mutate : validate)(write, context), unreadImages: context.unreadImages };
+}
 
-  const judge = (view: ClusterView): string =>
-    answer((webhook === 'mutate' ? mutate : validate)(request, { config, view }));
-  const view = source.viewFor(kind === 'Pod' && oldObject ? undefined : classNameOf(kind, object));
-  if (!(view instanceof Promise)) return judge(view);
-  return view.then(judge, (error: unknown) => {
-    throw new Refusal(503, `the pod's class is unknown: ${causeOf(error)}`);
-  });
+/** Answers a parsed body. */
+export async function admit(webhook: Webhook, body: unknown, services: Services): Promise<object> {
+  const started = performance.now();
+  const review = readReview(body);
+  const { decision, unreadImages } = await judge(webhook, review, services);
+  const { metrics, log } = services;
+  logFindings(review, decision, log);
+  if (decision.notJudged) metrics.notJudged('budget');
+  metrics.answered(webhook, writtenKind(review) ?? 'other', decision, (performance.now() - started) / 1000);
+  return renderResponse(review, decision, unreadImages);
+}
+
+/**
+ * Answers for a new pod or a workload whose body is past a limit. Under the failure policy Ignore, an HTTP error would
+ * admit it without a word to anyone. Returns undefined for other requests, whose failure policies the server is not told.
+ */
+export function admitUnread(
+  webhook: Webhook,
+  { head, statusCode, message }: OverLimit,
+  services: Services,
+): object | undefined {
+  const kind = head && writtenKind(head);
+  if (!head || !kind || isClusterScoped(kind) || (kind === 'Pod' && head.request.operation === 'UPDATE'))
+    return undefined;
+  const { metrics, log } = services;
+  const decision = notJudged(kind, services, message);
+  logFindings(head, decision, log);
+  metrics.notJudged(statusCode === 429 ? 'busy' : 'size');
+  metrics.answered(webhook, kind, decision, 0);
+  return renderResponse(head, decision);
 }

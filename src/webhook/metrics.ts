@@ -2,31 +2,42 @@ import { Counter, Gauge, Histogram, Registry, collectDefaultMetrics } from 'prom
 import type { Kind } from '../kube/object.js';
 import type { Decision } from '../policy/decide.js';
 import type { ViewSource } from '../policy/view.js';
+import type { ImageCache } from '../registry/cache.js';
 
 export type Webhook = 'mutate' | 'validate';
 
-/** Answers are counted in batches, which costs a third of counting each between other work. */
-const BATCH = 256;
+/** Why a pod was not judged: it would take too much work, its request was too large, or too many large ones came at once. */
+const NOT_JUDGED_REASONS = ['budget', 'size', 'busy'] as const;
+
+/** The name and the help of each count that the image cache keeps. */
+const IMAGE_COUNTS = [
+  ['lookUps', 'lookups', 'Look-ups of an image in a registry, including those that only confirm a tag.'],
+  ['failures', 'lookup_failures', 'Look-ups that failed.'],
+  ['dropped', 'lookups_dropped', 'Look-ups that were not started because too many were waiting.'],
+  ['hits', 'cache_hits', 'Images whose facts were already in the cache.'],
+  ['missedWaits', 'missed_waits', 'Reviews that were answered without an image because its look-up took too long.'],
+] as const;
 
 /** What is read each time that Prometheus scrapes. */
 export interface Observed {
   readonly source: ViewSource;
+  readonly imageCache: ImageCache | undefined;
   readonly certificateExpiry: () => Date;
   readonly droppedLogLines: () => number;
 }
 
-/** Every label takes its values from a list of ours, never from a request. */
+/** The Prometheus metrics. No label takes its value from a request, so that no tenant can add series. */
 export class Metrics {
   readonly #registry = new Registry();
   readonly contentType: string = this.#registry.contentType;
-  readonly #uncounted: (readonly [Webhook, string, result: string, seconds: number])[] = [];
   readonly #requests;
   readonly #decisions;
+  readonly #notJudged;
   readonly #errors;
   readonly #duration;
   readonly #idleClosed;
 
-  constructor({ source, certificateExpiry, droppedLogLines }: Observed) {
+  constructor({ source, imageCache, certificateExpiry, droppedLogLines }: Observed) {
     const registers = [this.#registry];
     this.#requests = new Counter({
       name: 'runtimefit_requests_total',
@@ -40,6 +51,12 @@ export class Metrics {
       labelNames: ['kind', 'rule', 'action'],
       registers,
     });
+    this.#notJudged = new Counter({
+      name: 'runtimefit_not_judged_total',
+      help: 'Reviews of pods and workloads that were answered without being judged, by reason: budget, size or busy.',
+      labelNames: ['reason'],
+      registers,
+    });
     this.#errors = new Counter({
       name: 'runtimefit_errors_total',
       help: 'Requests that got an HTTP error, so that the failure policy decided.',
@@ -48,6 +65,7 @@ export class Metrics {
     });
     // An alert on a rate misses the first event of a series that did not exist before.
     for (const code of [400, 403, 408, 413, 429, 500, 503]) this.#errors.inc({ code }, 0);
+    for (const reason of NOT_JUDGED_REASONS) this.#notJudged.inc({ reason }, 0);
     this.#duration = new Histogram({
       name: 'runtimefit_request_duration_seconds',
       help: 'Time from a parsed review to its answer.',
@@ -65,14 +83,11 @@ export class Metrics {
         for (const [resource, seconds] of source.ages()) this.set({ resource }, seconds);
       },
     });
-    new Gauge({
-      name: 'runtimefit_certificate_expiry_timestamp_seconds',
-      help: 'When the certificate being served expires.',
-      registers,
-      collect() {
-        this.set(certificateExpiry().getTime() / 1000);
-      },
-    });
+    this.#gauge(
+      'runtimefit_certificate_expiry_timestamp_seconds',
+      'When the certificate being served expires.',
+      () => certificateExpiry().getTime() / 1000,
+    );
     this.#idleClosed = new Counter({
       name: 'runtimefit_idle_connections_closed_total',
       help: 'Idle connections that were closed because there were too many.',
@@ -83,14 +98,24 @@ export class Metrics {
       'Log lines that were dropped because nothing read the log.',
       droppedLogLines,
     );
+    for (const [key, name, help] of IMAGE_COUNTS) {
+      this.#mirror(`runtimefit_image_${name}_total`, help, () => imageCache?.counts[key] ?? 0);
+    }
+    this.#gauge('runtimefit_image_cache_images', 'Images in the cache.', () => imageCache?.size.images ?? 0);
+    this.#gauge('runtimefit_image_cache_bytes', "The cache's estimated size.", () => imageCache?.size.bytes ?? 0);
     collectDefaultMetrics({ register: this.#registry, eventLoopMonitoringPrecision: 100 });
   }
 
   answered(webhook: Webhook, kind: Kind | 'other', { allowed, findings, patch }: Decision, seconds: number): void {
     const result = !allowed ? 'denied' : patch.length > 0 ? 'patched' : 'allowed';
-    if (this.#uncounted.push([webhook, kind, result, seconds]) >= BATCH) this.#count();
+    this.#requests.inc({ webhook, kind, result });
+    this.#duration.observe({ webhook }, seconds);
     for (const { rule, action, wouldDeny } of findings)
       this.#decisions.inc({ kind, rule, action: wouldDeny ? 'would-deny' : action });
+  }
+
+  notJudged(reason: (typeof NOT_JUDGED_REASONS)[number]): void {
+    this.#notJudged.inc({ reason });
   }
 
   failed(code: number): void {
@@ -102,8 +127,18 @@ export class Metrics {
   }
 
   render(): Promise<string> {
-    this.#count();
     return this.#registry.metrics();
+  }
+
+  #gauge(name: string, help: string, read: () => number): void {
+    new Gauge({
+      name,
+      help,
+      registers: [this.#registry],
+      collect() {
+        this.set(read());
+      },
+    });
   }
 
   /** Exports a count that another part of the server keeps. */
@@ -117,12 +152,5 @@ export class Metrics {
         this.inc(read());
       },
     });
-  }
-
-  #count(): void {
-    for (const [webhook, kind, result, seconds] of this.#uncounted.splice(0)) {
-      this.#requests.inc({ webhook, kind, result });
-      this.#duration.observe({ webhook }, seconds);
-    }
   }
 }

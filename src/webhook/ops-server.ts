@@ -1,7 +1,7 @@
 import Fastify, { type FastifyInstance } from 'fastify';
 import type { Metrics } from './metrics.js';
 
-/** Probes and metrics, over plain HTTP. `notReady` gives the reasons, or none. */
+/** Serves probes and metrics over plain HTTP. `notReady` returns the reasons why the server is not ready, if any. */
 export function opsServer(metrics: Metrics, notReady: () => string[]): FastifyInstance {
   const app = Fastify({ requestTimeout: 10_000, forceCloseConnections: true });
   app.get('/healthz', () => 'ok\n');

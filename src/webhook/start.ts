@@ -34,11 +34,16 @@ function urlOf(scheme: string, server: Server): string {
 }
 
 export async function startServer(options: ServerOptions): Promise<RunningServer> {
-  const { host, source, clientNames } = options;
+  const { host, source, imageCache, clientNames } = options;
   const log = options.log.logger;
   let { pair } = options;
   let isDraining = false;
-  const metrics = new Metrics({ source, certificateExpiry: () => pair.expires, droppedLogLines: options.log.dropped });
+  const metrics = new Metrics({
+    source,
+    imageCache,
+    certificateExpiry: () => pair.expires,
+    droppedLogLines: options.log.dropped,
+  });
   const admission = admissionServer({ pair, clientNames, isDraining: () => isDraining }, { ...options, metrics, log });
   const ops = opsServer(metrics, () => (isDraining ? ['shutting down'] : source.waitingFor()));
 

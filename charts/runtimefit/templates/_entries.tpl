@@ -1,4 +1,34 @@
-{{/* What each entry of the webhook configurations is sent. */}}
+{{/* For each entry of the two webhook configurations, the requests that the API server sends to it. */}}
+
+{{- define "runtimefit.scope" -}}
+{{ (.Values.config.pods).scope | default "class" }}
+{{- end -}}
+
+{{/*
+The match condition that follows config.pods.scope. It takes the scope, and the CEL path to a pod's spec.
+Under the scope "all" there is no condition.
+*/}}
+{{- define "runtimefit.inScope" -}}
+{{- $hasClass := printf `%s.?runtimeClassName.orValue("") != ""` .spec -}}
+{{- if eq .scope "class" -}}
+- name: has-a-class
+  expression: {{ $hasClass }}
+{{- else if eq .scope "windows" -}}
+- name: has-a-class-or-asks-for-windows
+  expression: >-
+    {{ $hasClass }} ||
+    {{ .spec }}.?os.?name.orValue("") == "windows" ||
+    {{ .spec }}.?nodeSelector[?"kubernetes.io/os"].orValue("") == "windows" ||
+    {{ .spec }}.?nodeSelector[?"beta.kubernetes.io/os"].orValue("") == "windows" ||
+    {{ .spec }}.?nodeSelector[?"node.kubernetes.io/windows-build"].hasValue() ||
+    {{ .spec }}.?affinity.?nodeAffinity.?requiredDuringSchedulingIgnoredDuringExecution.?nodeSelectorTerms.orValue([])
+    .exists(term, term.?matchExpressions.orValue([]).exists(wanted,
+    wanted.key in ["kubernetes.io/os", "beta.kubernetes.io/os"]
+    ? wanted.operator == "In" && "windows" in wanted.?values.orValue([]) ||
+    wanted.operator == "NotIn" && "linux" in wanted.?values.orValue([])
+    : wanted.key == "node.kubernetes.io/windows-build" && wanted.operator in ["In", "Exists", "Gt", "Lt"]))
+{{- end -}}
+{{- end -}}
 
 {{- define "runtimefit.namespaced" -}}
 namespaceSelector:
@@ -20,9 +50,10 @@ rules:
 objectSelector:
   matchExpressions:
     - { key: runtimefit.dev/ignore, operator: NotIn, values: ["true"] }
+{{- with include "runtimefit.inScope" (dict "scope" (include "runtimefit.scope" .) "spec" "object.spec") }}
 matchConditions:
-  - name: has-a-class
-    expression: object.spec.?runtimeClassName.orValue("") != ""
+  {{- . | nindent 2 }}
+{{- end }}
 {{- end -}}
 
 {{- define "runtimefit.entry.pods-applied-again" -}}
@@ -33,20 +64,23 @@ rules:
 matchConditions:
   - name: we-placed-it
     expression: >-
-      has(oldObject.spec.runtimeClassName) && has(oldObject.metadata.annotations) &&
-      "runtimefit.dev/placement" in oldObject.metadata.annotations
+      {{- if eq (include "runtimefit.scope" .) "class" }}
+      has(oldObject.spec.runtimeClassName) &&
+      {{- end }}
+      has(oldObject.metadata.annotations) && "runtimefit.dev/placement" in oldObject.metadata.annotations
   - name: placement-differs
     expression: >-
       object.spec.?nodeSelector != oldObject.spec.?nodeSelector || object.spec.?affinity != oldObject.spec.?affinity
 {{- end -}}
 
-{{/* Takes the path to a pod template. */}}
+{{/* The match conditions for a workload. It takes the scope, and the CEL path from the workload to its pod template. */}}
 {{- define "runtimefit.templateConditions" -}}
 matchConditions:
-  - name: has-a-class
-    expression: object.{{ . }}.?spec.?runtimeClassName.orValue("") != ""
+  {{- with include "runtimefit.inScope" (dict "scope" .scope "spec" (printf "object.%s.?spec" .template)) }}
+  {{- . | nindent 2 }}
+  {{- end }}
   - name: new-or-changed
-    expression: oldObject == null || object.{{ . }} != oldObject.{{ . }}
+    expression: oldObject == null || object.{{ .template }} != oldObject.{{ .template }}
 {{- end -}}
 
 {{- define "runtimefit.entry.workloads" -}}
@@ -59,7 +93,7 @@ rules:
   - { apiGroups: [""], apiVersions: [v1], resources: [replicationcontrollers], operations: [CREATE, UPDATE] }
   - { apiGroups: [batch], apiVersions: [v1], resources: [jobs], operations: [CREATE, UPDATE] }
 {{ include "runtimefit.namespaced" . }}
-{{ include "runtimefit.templateConditions" "spec.?template" }}
+{{ include "runtimefit.templateConditions" (dict "scope" (include "runtimefit.scope" .) "template" "spec.?template") }}
 {{- end -}}
 
 {{- define "runtimefit.entry.cronjobs" -}}
@@ -67,7 +101,7 @@ failurePolicy: Ignore
 rules:
   - { apiGroups: [batch], apiVersions: [v1], resources: [cronjobs], operations: [CREATE, UPDATE] }
 {{ include "runtimefit.namespaced" . }}
-{{ include "runtimefit.templateConditions" "spec.jobTemplate.spec.?template" }}
+{{ include "runtimefit.templateConditions" (dict "scope" (include "runtimefit.scope" .) "template" "spec.jobTemplate.spec.?template") }}
 {{- end -}}
 
 {{- define "runtimefit.entry.runtimeclasses" -}}

@@ -1,6 +1,6 @@
 import { Option } from 'commander';
 import type { Cli } from '../cli.js';
-import { port, repeated, seconds, state, withCluster } from '../flags.js';
+import { port, repeated, seconds, state, withCluster, withServerRegistry } from '../flags.js';
 import type { ServeOptions } from './run.js';
 
 export function addServe({ name, command, finish }: Cli): void {
@@ -24,6 +24,7 @@ export function addServe({ name, command, finish }: Cli): void {
         'the failurePolicy of the webhook for pods; Fail refuses a pod that is too costly to judge',
       )
         .choices(['Ignore', 'Fail'])
+        .env('RUNTIMEFIT_FAILURE_POLICY')
         .default('Ignore'),
     )
     .addOption(
@@ -32,7 +33,7 @@ export function addServe({ name, command, finish }: Cli): void {
         .default('info'),
     )
     .addOption(state().conflicts(['kubeconfig', 'context']));
-  withCluster(serve).action(async (options: ServeOptions) => {
+  withServerRegistry(withCluster(serve)).action(async (options: ServeOptions) => {
     finish(await (await import('./run.js')).serve(options));
   });
 }

@@ -4,17 +4,20 @@ import type { ClusterOptions } from '../../cluster/kubeconfig.js';
 import { LiveView } from '../../cluster/live-view.js';
 import { loadConfig } from '../../config/load.js';
 import { connect } from '../../gather/connect.js';
+import type { ImageCacheFlags } from '../../gather/open-image-cache.js';
 import { readState } from '../../manifests/read.js';
-import { Snapshot, fixedSource, type ViewSource } from '../../policy/view.js';
+import type { Config } from '../../policy/config.js';
+import { Snapshot, fixedSource } from '../../policy/view.js';
 import { InputError } from '../../text/errors.js';
 import { readKeyPair } from '../../webhook/certificate.js';
+import type { Sources } from '../../webhook/context.js';
 import { openLog } from '../../webhook/log.js';
 import { version } from '../version.js';
 
 /** How long the last lines of the log may wait for their reader before the process exits without them. */
 const LAST_LINES_MS = 1000;
 
-export interface ServeOptions extends ClusterOptions {
+export interface ServeOptions extends ClusterOptions, ImageCacheFlags {
   readonly host: string;
   readonly port: number;
   readonly opsPort: number;
@@ -29,9 +32,20 @@ export interface ServeOptions extends ClusterOptions {
   readonly logLevel: string;
 }
 
-async function sourceOf(options: ServeOptions, log: Logger): Promise<ViewSource> {
-  if (!options.state) return new LiveView(await connect(options), log).start();
-  return fixedSource(new Snapshot((await readState(options.state)).map(({ object }) => object)));
+/** Opens the view of the cluster and, if the configuration lists a registry, the cache of images. */
+async function openSources(
+  options: ServeOptions,
+  config: Config,
+  log: Logger,
+  signal: AbortSignal,
+): Promise<Pick<Sources, 'source' | 'imageCache'>> {
+  const cluster = options.state ? await readState(options.state) : await connect(options);
+  const source = Array.isArray(cluster)
+    ? fixedSource(new Snapshot(cluster.map(({ object }) => object)))
+    : new LiveView(cluster, log).start(signal);
+  if (config.images.registries.patterns.length === 0) return { source, imageCache: undefined };
+  const { openImageCache } = await import('../../gather/open-image-cache.js');
+  return { source, imageCache: await openImageCache(options, { config, log, signal, cluster }) };
 }
 
 /** Returns when a signal has stopped the server. */
@@ -46,7 +60,8 @@ export async function serve(options: ServeOptions): Promise<number> {
   const files = { certFile: options.tlsCert, keyFile: options.tlsKey, clientCaFile: options.clientCa };
   const config = await loadConfig(options.config);
   const pair = await readKeyPair(files);
-  const source = await sourceOf(options, log.logger);
+  const running = new AbortController();
+  const sources = await openSources(options, config, log.logger, running.signal);
   const { startServer } = await import('../../webhook/start.js');
   const server = await startServer({
     ...files,
@@ -57,7 +72,7 @@ export async function serve(options: ServeOptions): Promise<number> {
     clientNames,
     config,
     failurePolicy,
-    source,
+    ...sources,
     log,
   });
 
@@ -70,6 +85,7 @@ export async function serve(options: ServeOptions): Promise<number> {
   const drainSeconds = await stopped;
   log.logger.info({ drainSeconds }, 'shutting down');
   await server.stop(drainSeconds * 1000);
+  running.abort();
   setTimeout(() => process.exit(), LAST_LINES_MS);
   return 0;
 }
