@@ -17,7 +17,7 @@ const layers = {
   manifests: ['text', 'kube', 'policy'],
   config: ['text', 'kube', 'windows', 'policy', 'manifests'],
   cluster: ['text', 'kube', 'policy'],
-  registry: ['text', 'kube', 'images', 'manifests'],
+  registry: ['text', 'kube', 'images', 'manifests', 'cluster'],
   report: ['text', 'kube', 'policy', 'manifests'],
   gather: [...pure, 'manifests', 'cluster', 'registry', 'report'],
   webhook: [...pure, 'registry'],

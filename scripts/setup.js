@@ -9,7 +9,10 @@ function npm(command) {
 
 const changed = (file) => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
-if (changed('node_modules/.package-lock.json') < changed('package-lock.json')) {
-  npm('ci --ignore-scripts --include=dev --no-audit --no-fund --loglevel=error');
+const installed = changed('node_modules/.package-lock.json');
+
+// `npm install --global` of a git URL, which pre-commit runs, prepares the clone without installing its packages.
+if (process.argv.includes('--if-absent') ? installed === 0 : installed < changed('package-lock.json')) {
+  npm('ci --global=false --ignore-scripts --include=dev --no-audit --no-fund --loglevel=error');
 }
 npm('run --silent build');

@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import t from 'tap';
-import { decide } from '#dist/index.js';
+import { decide, parseConfig } from '#dist/index.js';
 import { mutate, validate } from '#dist/policy/decide.js';
+import { schedulable as fits } from '../support/facts.js';
 import { contextOf, patched, withClass } from '../support/judge.js';
 import { BUILD, BUILDS, DIGEST, HYPERV, OS, PROCESS, plain } from '../support/objects.js';
 import { affinity, imageSet, node, pod, pool, runtimeClass, workload } from '../support/objects.js';
@@ -80,24 +81,6 @@ const worlds = fc
     return { nodes, object, after, context, toldBy, hosts: HOSTS[isolation][release] };
   });
 
-/** The scheduler's filters, apart from the product's own. */
-function fits({ spec }, { metadata: { labels }, spec: { taints, unschedulable } }) {
-  const passes = ({ key, operator, values = [] }) =>
-    ({
-      In: values.includes(labels[key]),
-      NotIn: !values.includes(labels[key]),
-      Exists: key in labels,
-      DoesNotExist: !(key in labels),
-    })[operator];
-  const terms = spec.affinity?.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms;
-  return (
-    !unschedulable &&
-    (!taints || spec.tolerations !== undefined) &&
-    Object.entries(spec.nodeSelector ?? {}).every(([key, value]) => labels[key] === value) &&
-    (!terms || terms.some(({ matchExpressions }) => matchExpressions?.every(passes)))
-  );
-}
-
 const runnableFor = (subject, { nodes, hosts }) =>
   nodes.filter((candidate) => fits(subject, candidate) && hosts.includes(candidate.metadata.labels[BUILD]));
 
@@ -137,15 +120,16 @@ holds(t, 'applying the first pod again restores the placed one', worlds, ({ obje
 const RICH_SPEC = {
   metadata: {
     labels: { a: 'b' },
-    annotations: { 'runtimefit.dev/placement': '{}' },
+    annotations: { 'runtimefit.dev/placement': `{"nodeSelector":{"${OS}":"windows"},"excludedBuilds":["1809"]}`, 'runtimefit.dev/allow': 'a' },
     ownerReferences: [{ kind: 'Job' }],
   },
   os: { name: 'windows' },
+  overhead: { cpu: '1' },
   nodeSelector: { [OS]: 'windows' },
   affinity: affinity([[BUILD, 'NotIn', '1809']], []),
   tolerations: [TAINT],
   securityContext: { windowsOptions: { hostProcess: false } },
-  initContainers: [{ name: 'i', image: 'app:ltsc2019' }],
+  initContainers: [{ name: 'i', image: 'app:ltsc2019', resources: { limits: { 'example.com/gpu': 1 } } }],
 };
 const SAMPLES = [
   runtimeClass('c', HYPERV, {
@@ -158,6 +142,7 @@ const SAMPLES = [
   imageSet('s', [`quay.io/a/b@${DIGEST}`, 'nginx']),
   pool('worker', ['s']),
   pod('p', 'c', RICH_SPEC),
+  pod('q', undefined, RICH_SPEC),
   workload('DaemonSet', 'd', 'c', RICH_SPEC),
   workload('CronJob', 'j', 'c', RICH_SPEC),
 ];
@@ -167,6 +152,7 @@ function pathsIn(value, path = []) {
   return keys.flatMap((key) => [[...path, key], ...pathsIn(value[key], [...path, key])]);
 }
 
+const EVERY_POD = parseConfig({ pods: { scope: 'all' } });
 const awkward = fc.oneof(
   fc.jsonValue({ maxDepth: 2 }),
   fc.string({ unit: 'binary' }),
@@ -181,7 +167,7 @@ holds(
   ([path, value]) => {
     const objects = plain(SAMPLES);
     path.slice(0, -1).reduce((holder, key) => holder[key], objects)[path.at(-1)] = value;
-    const context = contextOf({ state: objects });
+    const context = { ...contextOf({ state: objects }), config: EVERY_POD };
     for (const [index, object] of objects.entries()) {
       const { kind } = SAMPLES[index];
       for (const request of [{}, { oldObject: SAMPLES[index] }, { object: SAMPLES[index], oldObject: object }]) {

@@ -4,7 +4,8 @@ import fc from 'fast-check';
 export const SEED = Number(process.env.PROPERTY_SEED ?? 1809);
 const RUNS = Number(process.env.PROPERTY_RUNS ?? 2000);
 
-export function holds(t, title, arbitrary, check) {
-  const settings = { seed: SEED, numRuns: RUNS, includeErrorInReport: true };
+/** `share` scales the number of runs down for a property whose cases are large. */
+export function holds(t, title, arbitrary, check, share = 1) {
+  const settings = { seed: SEED, numRuns: Math.ceil(RUNS * share), includeErrorInReport: true };
   t.doesNotThrow(() => fc.assert(fc.property(arbitrary, check), settings), title);
 }

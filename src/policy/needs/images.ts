@@ -1,5 +1,6 @@
 // What is known of a pod's images, and whether one of them runs on a platform.
 import { imageMismatch, type Mismatch, type Platform } from '../../images/platform.js';
+import { expand, splitReference } from '../../images/reference.js';
 import { tagHintOf } from '../../images/tagged.js';
 import type { Container } from '../../kube/pod.js';
 import { canRun } from '../../windows/compatibility.js';
@@ -32,6 +33,16 @@ export function readImages(
     }
   }
   return found;
+}
+
+/**
+ * The context as the webhook would have it. A command reads every registry, and the server only those that are listed.
+ * It is the same object where the two would know the same.
+ */
+export function asInWebhook(known: readonly KnownImage[], context: Context): Context {
+  const read = known.filter((image) => image.source === 'image');
+  const listed = read.filter(({ container }) => context.config.images.registries.matches(expand(splitReference(container.image)).host.toLowerCase()));
+  return listed.length === read.length ? context : { ...context, images: new Map(listed.map(({ container, facts }) => [container.image, facts])) };
 }
 
 /** Undefined where the image runs on the platform, or where its tag says nothing against that. */

@@ -6,10 +6,11 @@ import type { RuntimeClass } from '../../kube/runtime-class.js';
 import { mergeScheduling, type Scheduling } from '../../kube/scheduling.js';
 import { selectNodes } from '../../kube/select.js';
 import type { Target } from '../../windows/target.js';
+import { asInWebhook } from '../needs/images.js';
 import { Needs } from '../needs/needs.js';
 import { authoredOf, type Authored } from '../patch/unplace.js';
 import { place } from '../placement/place.js';
-import { reachable, unplaced, type Candidate, type Placement } from '../placement/placement.js';
+import { because, reachable, unplaced, type Placement } from '../placement/placement.js';
 import type { Context } from '../rule.js';
 import { ofClassOs, type HandlerUse } from '../rules/handlers/handler-use.js';
 import type { Stage } from '../stage.js';
@@ -30,12 +31,14 @@ function withOfferedResources(scheduling: Scheduling, { view }: Context): Schedu
 }
 
 /** A pod or a pod template under review: what it needs, what we add to it, and the nodes that it can then reach. */
-export class PodSubject implements Candidate, HandlerUse {
+export class PodSubject implements HandlerUse {
   readonly handlerPath = CLASS_NAME_PATH;
   readonly budget = new Budget();
   /** Undefined where the pod names no class, or one that is not known. */
   readonly runtimeClass: RuntimeClass | undefined;
   readonly needs: Needs;
+  /** What the webhook knows of those needs. It differs where a command has read a registry that the server may not ask. */
+  readonly webhookNeeds: Needs;
   readonly authored: Authored;
   /** What the pod's author and its class ask for. It leaves out what an earlier placement added. */
   readonly scheduling: Scheduling;
@@ -62,6 +65,8 @@ export class PodSubject implements Candidate, HandlerUse {
       withOfferedResources(runtimeClass ? mergeScheduling(own, runtimeClass.scheduling) : own, context);
     this.runtimeClass = runtimeClass;
     this.needs = new Needs(pod, runtimeClass, context, this.budget);
+    const inWebhook = stage === 'manifest' ? asInWebhook(this.needs.images, context) : context;
+    this.webhookNeeds = inWebhook === context ? this.needs : new Needs(pod, runtimeClass, inWebhook, this.budget);
     this.authored = authoredOf(pod, runtimeClass?.scheduling.nodeSelector);
     this.current = complete(pod.scheduling);
     this.scheduling = this.authored.scheduling === pod.scheduling ? this.current : complete(this.authored.scheduling);
@@ -71,16 +76,12 @@ export class PodSubject implements Candidate, HandlerUse {
     const isFinal = !isInScope || (stage === 'validating' && pod.kind === 'Pod');
     const scheduling = isFinal ? this.current : this.scheduling;
     const selected = selectNodes(nodes, scheduling, this.budget);
-    this.advice = place(unplaced('no-evidence', scheduling, selected), this, context);
-    if (hasItsNode(pod)) this.placement = unplaced('has-its-node', scheduling, selected);
-    else
-      this.placement = isFinal
-        ? unplaced(isInScope ? this.advice.reason : 'out-of-scope', scheduling, selected)
-        : this.advice;
-  }
-
-  get isGated(): boolean {
-    return this.pod.isGated;
+    const start = unplaced('no-evidence', scheduling, selected);
+    const placeBy = (needs: Needs): Placement => place(start, { needs, isGated: pod.isGated }, context);
+    this.advice = placeBy(this.needs);
+    if (hasItsNode(pod)) this.placement = because('has-its-node', start);
+    else if (isFinal) this.placement = because(isInScope ? this.advice.reason : 'out-of-scope', start);
+    else this.placement = this.webhookNeeds === this.needs ? this.advice : placeBy(this.webhookNeeds);
   }
 
   get handler(): string {

@@ -37,8 +37,8 @@ const TABLE = {
     ["GKE's taint elsewhere", HINTED, { state: [windows('w', 2022, { taints: [{ ...TAINT, key: 'node.kubernetes.io/os' }] })] }, 'warn', 'tainted (node.kubernetes.io/os'],
   ],
   'class-mixed-os': [
-    ['untainted Windows nodes', runtimeClass('gvisor', 'runsc'), { state: [linux('l'), node('w', 2022)] }, 'warn', '1 Windows node (w)'],
-    ['tainted Windows nodes', runtimeClass('gvisor', 'runsc'), { state: [linux('l'), node('w', 2022, { taints: [TAINT] })] }],
+    ['untainted Windows nodes', runtimeClass('gvisor', 'runsc'), { state: [linux('l', ['runsc']), node('w', 2022)] }, 'warn', '1 Windows node (w)'],
+    ['tainted Windows nodes', runtimeClass('gvisor', 'runsc'), { state: [linux('l', ['runsc']), node('w', 2022, { taints: [TAINT] })] }],
   ],
 };
 

@@ -35,7 +35,7 @@ export const osUnselected: Rule<PodSubject> = {
     const where = `${counted(count, `${other} node`)} (${listed(firstNames(wrong, 1), 1, count)})`;
     const harm =
       pod.kind === 'DaemonSet'
-        ? `the DaemonSet also gets a pod on each of ${where}`
+        ? `the DaemonSet also gets a pod on ${count > 1 ? 'each of ' : ''}${where}`
         : `the pod can also land on ${where}`;
     const taintHelps =
       !isForWindows && !scheduling.tolerations.some((toleration) => tolerates(toleration, WINDOWS_TAINT));

@@ -14,7 +14,9 @@ export const podBuildConflict: Rule<PodSubject> = {
   summary: "The build that the pod selects, or that its node has, cannot run its class's containers.",
   yieldsTo: ['pod-class-conflict'],
   *check(subject, { config }) {
-    const { pod, node, target, scheduling, needs, authored } = subject;
+    const { pod, node, target, scheduling, authored } = subject;
+    // The verdict must be the webhook's, which may not have read the images.
+    const needs = subject.webhookNeeds;
     const build = needs.classBuild?.value;
     // A stored pod that we placed by its images is where they can run, whatever its class says.
     if (build === undefined || (pod.isStored && node && restsOnImages(authored.record))) return;
