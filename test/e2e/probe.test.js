@@ -204,4 +204,38 @@ await t.test('against an API server', needs('control plane'), async (t) => {
     );
     t.strictSame(await probePods(), [], 'no pod is left');
   });
+
+  await t.test('audit and explain read statuses and events', async (t) => {
+    const pods = {
+      homemade: [STATUSES.running],
+      runsc: BEHAVIOUR.runsc,
+      network: BEHAVIOUR.network,
+      arm: [STATUSES.noPlatform],
+      os: [STATUSES.wrongOs],
+    };
+    for (const [name, [status, error]] of Object.entries(pods)) {
+      const spec = { nodeName: 'big', os: name === 'os' ? { name: 'windows' } : undefined };
+      const created = await plane.create(
+        inNamespace('shop', pod(name, classes.includes(name) ? name : undefined, spec)),
+      );
+      await plane.setStatus(created, status);
+      if (error) await plane.create(eventAbout(created, error.message));
+    }
+    const findingsOf = async (...args) =>
+      JSON.parse((await runtimefit([...args, '-n', 'shop', '-o', 'json'], { env })).stdout).findings;
+    const findings = await findingsOf('audit');
+    const named = (wanted) =>
+      findings
+        .filter(({ rule }) => rule === wanted)
+        .map(({ name }) => name)
+        .sort();
+    t.strictSame(named('pod-failing'), ['arm', 'os', 'runsc']);
+    t.strictSame(named('handler-uneven'), ['runsc'], 'an event refutes the handler on its node');
+    t.strictSame(
+      named('handler-unverified'),
+      ['full', 'kata', 'mute', 'network', 'nvidia'],
+      'a running pod confirms one',
+    );
+    t.match((await findingsOf('explain', 'pod/runsc')).map(({ rule }) => rule).join(), 'pod-failing');
+  });
 });
