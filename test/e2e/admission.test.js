@@ -1,5 +1,8 @@
 // What a user meets in kubectl, with the chart's defaults.
 import t from 'tap';
+import { defaultConfig } from '#dist/policy/config.js';
+import { podToAdmit } from '#dist/policy/decide.js';
+import { Snapshot } from '#dist/policy/view.js';
 import { ControlPlane } from '../support/control-plane.js';
 import { startLaterWebhook } from '../support/later-webhook.js';
 import { needs } from '../support/needs.js';
@@ -13,7 +16,8 @@ await t.test('through the API server', needs('control plane'), async (t) => {
   const plane = await ControlPlane.start();
   t.teardown(() => plane.stop());
   const faulty = runtimeClass('faulty', PROCESS, { nodeSelector: { [BUILD]: '1809' } });
-  await plane.create(faulty, node('linux'), node('w22', 2022, { handlers: [PROCESS, HYPERV] }));
+  const worker = node('linux', 'linux', { labels: { 'node-role.kubernetes.io/worker': '' } });
+  await plane.create(faulty, worker, node('w22', 2022, { handlers: [PROCESS, HYPERV] }));
   const release = await Release.start(plane);
   t.teardown(() => release.stop());
   const calls = () => release.pod.metric(/^runtimefit_requests_total/);
@@ -119,6 +123,22 @@ await t.test('through the API server', needs('control plane'), async (t) => {
     t.match((await plane.kubectl('apply', changed)).stderr, 'Forbidden', 'a real change is still refused');
   });
 
+  await t.test('a Pod with 2,600 environment variables can be applied again', async (t) => {
+    const env = Array.from({ length: 2600 }, (_, index) => ({ name: `SETTING_${index}`, value: 'on' }));
+    const containers = [{ name: 'app', image: 'registry.example.com/app:1', env }];
+    const object = pod('wide', 'windows-2022', { containers, nodeSelector: { 'kubernetes.io/arch': 'amd64' } });
+    for (const time of ['first', 'second']) {
+      t.match(await plane.kubectl('apply', '--server-side', object), { code: 0, stderr: /^$/ }, time);
+    }
+  });
+
+  await t.test('a pod that is too large to judge is admitted with a warning', async (t) => {
+    // The API server writes each of these characters as six bytes.
+    const containers = [{ name: 'app', image: 'registry.example.com/app:1', args: ['<'.repeat(1_300_000)] }];
+    const { status, headers } = await plane.post(pod('large', 'windows-2022', { containers }), '?dryRun=All');
+    t.match({ status, warning: headers.warning }, { status: 201, warning: /over 7 MiB/ });
+  });
+
   await t.test('a faulty object from before the webhook can be labelled, finalized and deleted', async (t) => {
     t.match(await plane.kubectl('label', 'runtimeclass/faulty', 'a=b'), {
       code: 0,
@@ -139,7 +159,7 @@ await t.test('through the API server', needs('control plane'), async (t) => {
     );
   });
 
-  await t.test("OpenShift's CRDs, installed later", needs('data'), async (t) => {
+  await t.test("OpenShift's CRDs, installed later", async (t) => {
     await addOpenShiftCrds(plane);
     await plane.create(pool('worker'));
     const image = `quay.io/a/b@${DIGEST}`;
@@ -172,15 +192,87 @@ await t.test('through the API server', needs('control plane'), async (t) => {
   });
 
   await t.test('a class that a later webhook sets', async (t) => {
-    const hook = await startLaterWebhook(plane, [{ op: 'add', path: '/spec/runtimeClassName', value: 'windows-2022' }]);
+    const hook = await startLaterWebhook(plane, () => [
+      { op: 'add', path: '/spec/runtimeClassName', value: 'windows-2022' },
+    ]);
     t.teardown(() => hook.stop());
     const create = () => plane.kubectl('create', '--dry-run=server', pod('late'));
     t.match(await until('a warning', async () => (await create()).stderr), 'runtimefit/pod-unpatched');
   });
 
+  await t.test('a pod that was placed is still validated', async (t) => {
+    const placed = (await plane.post(pod('twice', 'windows-2022'), '?dryRun=All')).json;
+    const { annotations } = placed.metadata;
+    const forged = pod('forged', 'windows-2022', { metadata: { annotations }, os: { name: 'linux' } });
+    t.match((await plane.post(forged)).text, 'pod-os-conflict', 'whatever annotations it comes with');
+
+    // The API server calls each mutating webhook at most twice, so we never see what the first of these adds.
+    const setOs = ({ metadata }) =>
+      metadata.labels ? [{ op: 'add', path: '/spec/os', value: { name: 'linux' } }] : [];
+    const label = () => [{ op: 'add', path: '/metadata/labels', value: { team: 'a' } }];
+    const hooks = [
+      await startLaterWebhook(plane, setOs, { name: 'sets-the-os', reinvocationPolicy: 'IfNeeded' }),
+      await startLaterWebhook(plane, label, { name: 'then-labels' }),
+    ];
+    t.teardown(() => Promise.all(hooks.map((hook) => hook.stop())));
+    const refusal = await until('a refusal', async () => {
+      const reply = await plane.post(pod('twice', 'windows-2022'), '?dryRun=All');
+      return reply.status !== 201 && reply.text;
+    });
+    t.match(refusal, 'pod-os-conflict', 'and whatever a later webhook does to it last');
+  });
+
+  await t.test('the scope windows sends exactly the pods that the server would judge', async (t) => {
+    const config = { pods: { scope: 'windows' } };
+    await release.apply({ config });
+    await release.replacePods();
+    const isSent = async (object) => {
+      const before = await calls();
+      t.equal((await plane.post(object, '?dryRun=All')).status, 201);
+      return (await calls()) > before;
+    };
+    await until('the new match conditions', async () => {
+      await plane.post(pod('p', undefined, { os: { name: 'windows' } }), '?dryRun=All');
+      const counts = ['mutate', 'validate'].map((route) => new RegExp(`requests_total.*"${route}".*"Pod"`));
+      return (await Promise.all(counts.map(release.pod.metric))).every(Boolean);
+    });
+    const context = {
+      config: { ...defaultConfig, pods: { ...defaultConfig.pods, ...config.pods } },
+      view: new Snapshot(),
+    };
+    for (const [name, expected, spec] of [
+      ['a class', true, { runtimeClassName: 'windows-2022' }],
+      ['spec.os', true, { os: { name: 'windows' } }],
+      ['an OS selector', true, { nodeSelector: { [OS]: 'windows' } }],
+      ['a beta OS selector', true, { nodeSelector: { [`beta.${OS}`]: 'windows' } }],
+      ['a build selector', true, { nodeSelector: { [BUILD]: BUILDS[2022] } }],
+      ['a second term for Windows', true, { affinity: affinity([['zone', 'Exists']], [[OS, 'In', 'windows']]) }],
+      ['an affinity against Linux', true, { affinity: affinity([[OS, 'NotIn', 'linux']]) }],
+      ['an affinity for any build', true, { affinity: affinity([[BUILD, 'Exists']]) }],
+      ['nothing', false, {}],
+      ['Linux', false, { os: { name: 'linux' }, nodeSelector: { [OS]: 'linux' } }],
+      [
+        'an affinity against Windows',
+        false,
+        { affinity: affinity([[OS, 'NotIn', 'windows']], [[BUILD, 'DoesNotExist']]) },
+      ],
+      ['an empty term', false, { affinity: affinity([]) }],
+    ]) {
+      const objects = [
+        pod('p', undefined, spec),
+        workload('Job', 'j', undefined, spec),
+        workload('CronJob', 'c', undefined, spec),
+      ];
+      for (const object of objects) {
+        const isJudged = podToAdmit({ object }, context) !== undefined;
+        t.strictSame([await isSent(object), isJudged], [expected, expected], `a ${object.kind} with ${name}`);
+      }
+    }
+  });
+
   await t.test('with the webhook stopped, what Kubernetes accepts is accepted', async (t) => {
     await release.stopPod(release.pod);
-    const ofOpenShift = needs('data').skip ? [] : [imageSet('down', [`quay.io/A/B@${DIGEST}`]), pool('down', ['x'])];
+    const ofOpenShift = [imageSet('down', [`quay.io/A/B@${DIGEST}`]), pool('down', ['x'])];
     for (const object of [
       faulty,
       runtimeClass('down', 'runhcs-wcow-proces'),
