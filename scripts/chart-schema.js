@@ -18,6 +18,7 @@ const highPort = integer(1024, 65535);
 const policy = { enum: ['Ignore', 'Fail'] };
 /** PEM text, so that a file's path or base64 given by mistake is refused before the pods crash on it. */
 const certificates = { ...text, pattern: '^$|-----BEGIN CERTIFICATE-----' };
+const proxyUrl = { ...text, pattern: '^$|^https?://' };
 const named = { ...object, required: ['name'], properties: { name: text } };
 const probe = closed({
   initialDelaySeconds: integer(0),
@@ -41,6 +42,16 @@ export const valuesSchema = {
     imagePullSecrets: listOf(closed({ name: text })),
     config: configSchema,
     logLevel: { enum: ['info', 'warn', 'error'] },
+    registry: closed({
+      pullSecret: text,
+      clusterPullSecret: flag,
+      podPullSecrets: closed({ enabled: flag, namespaces: listOf({ ...text, minLength: 1 }) }),
+      caBundle: certificates,
+      caConfigMap: closed({ name: text, key: { ...text, pattern: '^[-._a-zA-Z0-9]+$' } }),
+      plainHttp: flag,
+      mirrors: text,
+    }),
+    proxy: closed({ httpsProxy: proxyUrl, httpProxy: proxyUrl, noProxy: text }),
     webhook: closed({
       name: text,
       annotations: strings,
@@ -102,6 +113,7 @@ export const valuesSchema = {
       webhookFrom: listOf(object),
       opsFrom: listOf(object),
       apiServerPorts: { ...listOf(port), minItems: 1 },
+      extraEgress: listOf(object),
     }),
     serviceMonitor: closed({ enabled: flag, interval: text, labels: strings }),
     alerts: closed({ enabled: flag, labels: strings }),

@@ -13,6 +13,32 @@ config: {}
 # info logs each denial and warning; warn and error log only trouble.
 logLevel: info
 
+# How the webhook reads images. It reads them only from the registries that config.images.registries lists.
+registry:
+  # The name of a kubernetes.io/dockerconfigjson Secret in the release's namespace. A change to it needs no restart.
+  pullSecret: ''
+  # Also use OpenShift's global pull secret. This lets the webhook read the Secret openshift-config/pull-secret.
+  clusterPullSecret: false
+  podPullSecrets:
+    # Also use each pod's own imagePullSecrets. This lets the webhook read every Secret in the namespaces below.
+    enabled: false
+    # Empty means all namespaces.
+    namespaces: []
+  # More certificate authorities to trust, either in PEM form or in a ConfigMap in the release's namespace.
+  caBundle: ''
+  caConfigMap:
+    name: ''
+    key: ca.crt
+  # Use HTTP in place of HTTPS for every registry.
+  plainHttp: false
+  # The text of a registries.conf file. OpenShift's mirror sets are read from the cluster and need no value.
+  mirrors: ''
+# The proxy for requests to registries. The chart adds the API server's address to noProxy.
+proxy:
+  httpsProxy: ''
+  httpProxy: ''
+  noProxy: ''
+
 webhook:
   # Of both webhook configurations, which the API server calls in name order. It should sort after any that sets
   # runtimeClassName, and before any that acts on the OS selector. Empty means "runtimefit", or "runtimefit-<release>".
@@ -145,8 +171,10 @@ networkPolicy:
   # Peers, as in a NetworkPolicy. Empty admits any, since the API server's address differs by cluster.
   webhookFrom: []
   opsFrom: []
-  # The API server's ports: all that the pods may connect to.
+  # The pods may connect to these ports, to DNS, and to the ports of the registries and proxies that these values name.
   apiServerPorts: [443, 6443]
+  # More egress rules, written as in a NetworkPolicy.
+  extraEgress: []
 serviceMonitor:
   enabled: false
   interval: 30s

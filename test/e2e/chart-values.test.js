@@ -13,12 +13,14 @@ const DEFAULTS = load(readFileSync(join(CHART, 'values.yaml'), 'utf8'));
 /** Turns on each optional object, with a certificate mode that renders the same every time. */
 const EVERYTHING = {
   certificate: { mode: 'certManager' },
+  config: { images: { registries: ['a.example:5000'] } },
   autoscaling: { enabled: true },
   networkPolicy: { enabled: true },
   serviceMonitor: { enabled: true },
   alerts: { enabled: true },
 };
 
+const reading = (images) => ({ config: { images: { registries: ['a.example'], ...images } } });
 const serverPod = async (values, options) => podOf((await render(values, options))('Deployment')[0]).spec;
 
 await t.test('values.schema.json is current', async (t) => {
@@ -138,6 +140,32 @@ await t.test('rendering', needs('helm'), async (t) => {
     }
   });
 
+  await t.test('the registry values do nothing, and grant nothing, until a registry is listed', async (t) => {
+    const registry = { pullSecret: 'a', clusterPullSecret: true, podPullSecrets: { enabled: true }, plainHttp: true };
+    const certificate = { mode: 'certManager' };
+    t.strictSame((await render({ certificate, registry }))(), (await render({ certificate }))());
+  });
+
+  await t.test('the NetworkPolicy opens the ports of the registries, mirrors and proxies', async (t) => {
+    const all = await render({
+      ...reading({ registries: ['a.example', '[::1]', 'b.example:5000'], wait: '1.5s' }),
+      registry: { mirrors: '[[registry]]\nlocation = "a.example"\n[[registry.mirror]]\nlocation="c.example:8443/a"\n' },
+      proxy: { httpsProxy: 'http://user:1@proxy.example:3128/', httpProxy: 'http://proxy.example', noProxy: '.svc' },
+      networkPolicy: { enabled: true, extraEgress: [{ ports: [{ port: 7 }] }] },
+    });
+    const portsOf = ({ spec }) => spec.egress.map(({ ports }) => ports.map(({ port }) => port).join());
+    t.strictSame(all('NetworkPolicy').map(portsOf), [
+      ['443,6443', '53,53', '5353,5353', '443,5000,8443,3128,80', '7'],
+      ['443,6443', '53,53', '7'],
+    ]);
+    t.match(podOf(all('Deployment')[0]).spec.containers[0].env, [
+      { name: 'HTTPS_PROXY', value: 'proxy.example:3128' },
+      { name: 'HTTP_PROXY' },
+      { name: 'NODE_OPTIONS' },
+      { name: 'NO_PROXY', value: '$(KUBERNETES_SERVICE_HOST),.svc' },
+    ]);
+  });
+
   await t.test('a wrong value is refused by name', async (t) => {
     for (const [values, message] of [
       [{ replicas: 3 }, 'replicas'],
@@ -149,6 +177,12 @@ await t.test('rendering', needs('helm'), async (t) => {
       [{ image: { tag: 2026122512000000 } }, 'Put it in quotes'],
       [{ certificate: { client: { names: ['a'] } } }, 'certificate.client.caBundle'],
       [{ certificate: { client: { caBundle: 'ca.crt' } } }, 'BEGIN CERTIFICATE'],
+      [reading({ wait: 2 }), 'Set config.images.wait to at most 1500ms'],
+      [reading({ wait: '1501 ms' }), 'at most 1500ms'],
+      [reading({ wait: '1m' }), 'not a duration'],
+      [{ ...reading(), webhook: { timeoutSeconds: 1 } }, 'config.images.wait is 1s'],
+      [{ ...reading({ registries: ['a.example:*'] }), networkPolicy: { enabled: true } }, 'networkPolicy.extraEgress'],
+      [{ proxy: { httpsProxy: 'proxy.example:3128' } }, 'httpsProxy'],
       [{ fullnameOverride: '1st' }, 'Set fullnameOverride to a name that starts with a letter'],
       [{ serviceAccount: { create: false } }, 'serviceAccount.name'],
       [{ autoscaling: { enabled: true, minReplicas: 7 } }, 'autoscaling.maxReplicas'],

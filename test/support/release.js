@@ -70,7 +70,7 @@ export class Release {
       if (!secret && !configMap) continue;
       const source = secret ? `secrets/${secret.secretName}` : `configmaps/${configMap.name}`;
       const { data } = (await this.plane.api(`/api/v1/namespaces/${NAMESPACE}/${source}`)).json;
-      const files = Object.entries(data).map(([file, value]) => [file, secret ? atob(value) : value]);
+      const files = Object.entries(data).map(([file, value]) => [file, secret ? Buffer.from(value, 'base64') : value]);
       project(join(root, mountPath), Object.fromEntries(files));
     }
   }

@@ -25,6 +25,11 @@ image: { repository: runtimefit, tag: "", pullPolicy: IfNotPresent }
 imagePullSecrets: []
 config: {}
 logLevel: info
+registry:
+  caConfigMap: { key: ca.crt }
+  mirrors: ""
+  podPullSecrets: {}
+proxy: {}
 webhook:
   annotations: {}
   timeoutSeconds: 2

@@ -71,8 +71,21 @@ terminationMessagePolicy: FallbackToLogsOnError
 {{- define "runtimefit.env" -}}
 {{- $values := (first .).Values -}}
 {{- $own := dict "NODE_OPTIONS" (last .) -}}
+{{- range $name, $url := dict "HTTPS_PROXY" $values.proxy.httpsProxy "HTTP_PROXY" $values.proxy.httpProxy -}}
+{{- if $url -}}
+{{- $_ := set $own $name $url -}}
+{{- end -}}
+{{- end -}}
+{{- $names := list -}}
 {{- range $values.extraEnv -}}
-{{- $_ := unset $own .name -}}
+{{- $names = append $names .name -}}
+{{- end -}}
+{{- if or $own.HTTPS_PROXY $own.HTTP_PROXY (has "HTTPS_PROXY" $names) (has "HTTP_PROXY" $names) -}}
+{{- /* The kubelet expands the variable, so that requests to the API server do not go through the proxy. */ -}}
+{{- $_ := set $own "NO_PROXY" (list "$(KUBERNETES_SERVICE_HOST)" $values.proxy.noProxy | compact | join ",") -}}
+{{- end -}}
+{{- range $names -}}
+{{- $_ := unset $own . -}}
 {{- end -}}
 {{- $env := list -}}
 {{- range $name, $value := $own -}}
@@ -84,7 +97,10 @@ terminationMessagePolicy: FallbackToLogsOnError
 {{/* The files in the ConfigMap. The server reads them once, so the Deployment rolls its pods when they change. */}}
 {{- define "runtimefit.files" -}}
 {{- $files := dict "config.yaml" (printf "%s\n" (toYaml .Values.config)) -}}
-{{- range $name, $content := dict "client-ca.crt" .Values.certificate.client.caBundle -}}
+{{- range $name, $content := dict
+  "client-ca.crt" .Values.certificate.client.caBundle
+  "registry-ca.crt" .Values.registry.caBundle
+  "registries.conf" .Values.registry.mirrors -}}
 {{- if $content -}}
 {{- $_ := set $files $name $content -}}
 {{- end -}}
@@ -92,18 +108,28 @@ terminationMessagePolicy: FallbackToLogsOnError
 {{- toYaml $files -}}
 {{- end -}}
 
+{{/* Takes the context and whether the pod reads images. */}}
 {{- define "runtimefit.volumes" -}}
 - name: config
   configMap:
-    name: {{ include "runtimefit.fullname" . | quote }}
-{{- range .Values.extraVolumes }}
+    name: {{ include "runtimefit.fullname" (first .) | quote }}
+{{- if last . }}
+{{- include "runtimefit.registryVolumes" (first .) }}
+{{- end }}
+{{- range (first .).Values.extraVolumes }}
 - {{ toJson . }}
 {{- end }}
 {{- end -}}
 
+{{/* Takes the same. */}}
 {{- define "runtimefit.volumeMounts" -}}
 - { name: config, mountPath: /etc/runtimefit/config, readOnly: true }
-{{- range .Values.extraVolumeMounts }}
+{{- if last . }}
+{{- range include "runtimefit.registryVolumes" (first .) | fromYamlArray }}
+- { name: {{ .name }}, mountPath: /etc/runtimefit/{{ .name }}, readOnly: true }
+{{- end }}
+{{- end }}
+{{- range (first .).Values.extraVolumeMounts }}
 - {{ toJson . }}
 {{- end }}
 {{- end -}}

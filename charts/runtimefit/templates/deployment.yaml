@@ -1,5 +1,6 @@
 {{- include "runtimefit.applyDefaults" . -}}
 {{- $name := include "runtimefit.fullname" . }}
+{{- $readsImages := include "runtimefit.readsImages" . }}
 {{- $portsKey := ternary "hostPorts" "ports" .Values.hostNetwork }}
 {{- $ports := get .Values $portsKey }}
 {{- if eq (int $ports.webhook) (int $ports.ops) }}
@@ -93,6 +94,13 @@ spec:
             - {{ print "--client-name=" . | quote }}
             {{- end }}
             {{- end }}
+            {{- if $readsImages }}
+            {{- include "runtimefit.checkWait" . }}
+            {{- include "runtimefit.registryArgs" . | indent 12 }}
+            {{- if .Values.registry.podPullSecrets.enabled }}
+            - --pod-pull-secrets
+            {{- end }}
+            {{- end }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
@@ -109,9 +117,9 @@ spec:
           resources: {{ toJson .Values.resources }}
           volumeMounts:
             - { name: tls, mountPath: /etc/runtimefit/tls, readOnly: true }
-            {{- include "runtimefit.volumeMounts" . | nindent 12 }}
+            {{- include "runtimefit.volumeMounts" (list . $readsImages) | nindent 12 }}
       volumes:
         - name: tls
           secret:
             secretName: {{ include "runtimefit.secretName" . | quote }}
-        {{- include "runtimefit.volumes" . | nindent 8 }}
+        {{- include "runtimefit.volumes" (list . $readsImages) | nindent 8 }}

@@ -1,5 +1,27 @@
 {{- include "runtimefit.applyDefaults" . -}}
-{{- if .Values.networkPolicy.enabled -}}
+{{- /* Takes the context and whether the pods read images. */ -}}
+{{- define "runtimefit.egress" -}}
+{{- $policy := (first .).Values.networkPolicy -}}
+- ports:
+    {{- range $policy.apiServerPorts }}
+    - port: {{ . }}
+    {{- end }}
+# Registries are found by name, and so is the API server on AKS.
+- ports: [{ port: 53, protocol: UDP }, { port: 53, protocol: TCP }]
+{{- if last . }}
+# OpenShift's DNS pods listen on this port.
+- ports: [{ port: 5353, protocol: UDP }, { port: 5353, protocol: TCP }]
+- ports:
+    {{- range include "runtimefit.registryPorts" (first .) | fromJsonArray }}
+    - port: {{ . }}
+    {{- end }}
+{{- end }}
+{{- range $policy.extraEgress }}
+- {{ toJson . }}
+{{- end }}
+{{- end }}
+
+{{- if .Values.networkPolicy.enabled }}
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -17,10 +39,24 @@ spec:
       {{- end }}
     {{- end }}
   egress:
-    - ports:
-        {{- range .Values.networkPolicy.apiServerPorts }}
-        - port: {{ . }}
-        {{- end }}
-    # AKS gives pods the API server by name.
-    - ports: [{ port: 53, protocol: UDP }, { port: 53, protocol: TCP }]
+    {{- include "runtimefit.egress" (list . (include "runtimefit.readsImages" .)) | nindent 4 }}
+---
+# This lets the pods that run once reach the API server in a namespace that denies traffic by default.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: {{ include "runtimefit.fullname" . }}-jobs
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "runtimefit.labels" . | nindent 4 }}
+spec:
+  podSelector:
+    matchLabels: { app.kubernetes.io/instance: {{ .Release.Name | quote }} }
+    matchExpressions:
+      - key: app.kubernetes.io/name
+        operator: In
+        values: [{{ include "runtimefit.name" . }}-self-test]
+  policyTypes: [Ingress, Egress]
+  egress:
+    {{- include "runtimefit.egress" (list . false) | nindent 4 }}
 {{- end }}

@@ -5,6 +5,9 @@
 - apiGroups: [machineconfiguration.openshift.io]
   resources: [machineconfigpools, pinnedimagesets]
   verbs: [list, watch]
+{{- if include "runtimefit.readsImages" . }}
+{{ include "runtimefit.mirrorRules" . }}
+{{- end }}
 {{- end }}
 
 {{- $name := include "runtimefit.fullname" . }}
@@ -14,4 +17,11 @@
 {{- end }}
 {{- if .Values.rbac.create }}
 {{ include "runtimefit.grant" (dict "root" . "name" $name "accounts" (list $account) "rules" (include "runtimefit.serverRules" .)) }}
+{{- if include "runtimefit.readsImages" . }}
+{{- include "runtimefit.clusterPullSecretGrant" (dict "root" . "name" $name "account" $account) }}
+{{- if .Values.registry.podPullSecrets.enabled }}
+{{- $rules := `- { apiGroups: [""], resources: [secrets], verbs: [get] }` }}
+{{ include "runtimefit.grant" (dict "root" . "name" (print $name "-pod-pull-secrets") "accounts" (list $account) "namespaces" .Values.registry.podPullSecrets.namespaces "rules" $rules) }}
+{{- end }}
+{{- end }}
 {{- end }}
