@@ -117,6 +117,7 @@ export const valuesSchema = {
     }),
     serviceMonitor: closed({ enabled: flag, interval: text, labels: strings }),
     alerts: closed({ enabled: flag, labels: strings }),
+    dashboard: closed({ enabled: flag, namespace: text, labels: strings, annotations: strings }),
     selfTest: closed({ enabled: flag, waitSeconds: integer(0, 3600) }),
     commonLabels: strings,
     nameOverride: text,

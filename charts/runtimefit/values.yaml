@@ -183,6 +183,14 @@ alerts:
   # A PrometheusRule. It reads the series that serviceMonitor collects.
   enabled: false
   labels: {}
+dashboard:
+  # A ConfigMap that holds a Grafana dashboard. It too reads the series that serviceMonitor collects.
+  enabled: false
+  # Empty means the release's namespace.
+  namespace: ''
+  # Empty means grafana_dashboard: "1", the label that Grafana's sidecar looks for by default.
+  labels: {}
+  annotations: {}
 
 selfTest:
   # The pod that `helm test` runs. Turn it off if you apply the output of `helm template` without --skip-tests.

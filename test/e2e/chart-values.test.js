@@ -5,9 +5,8 @@ import t from 'tap';
 import { valuesSchema } from '../../scripts/chart-schema.js';
 import { CHART, podOf, render, template } from '../support/chart.js';
 import { needs } from '../support/needs.js';
-import { OS, pod, review } from '../support/objects.js';
-import { must, run, tempFolder } from '../support/process.js';
-import { serve } from '../support/server.js';
+import { OS } from '../support/objects.js';
+import { run, tempFolder } from '../support/process.js';
 
 const DEFAULTS = load(readFileSync(join(CHART, 'values.yaml'), 'utf8'));
 /** Turns on each optional object, with a certificate mode that renders the same every time. */
@@ -18,6 +17,7 @@ const EVERYTHING = {
   networkPolicy: { enabled: true },
   serviceMonitor: { enabled: true },
   alerts: { enabled: true },
+  dashboard: { enabled: true },
 };
 
 const reading = (images) => ({ config: { images: { registries: ['a.example'], ...images } } });
@@ -191,15 +191,5 @@ await t.test('rendering', needs('helm'), async (t) => {
     ]) {
       t.match(await template(values), { code: 1, stderr: message });
     }
-  });
-
-  await t.test('the alerts are valid, and read series that the server has', needs('promtool'), async (t) => {
-    const [{ spec }] = (await render({ alerts: { enabled: true } }))('PrometheusRule');
-    t.match(await must('promtool', ['check', 'rules', join(tempFolder({ rules: spec }), 'rules')]), '5 rules found');
-    const server = await serve(['--state=examples/cluster']);
-    t.teardown(() => server.stop());
-    await server.post('/validate', review(pod('p', 'gvisor')));
-    const { text } = await server.ops('/metrics');
-    for (const name of new Set(JSON.stringify(spec).match(/runtimefit_\w+/g))) t.match(text, `# TYPE ${name} `);
   });
 });

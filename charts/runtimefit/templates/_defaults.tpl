@@ -68,6 +68,7 @@ rbac: { create: true }
 networkPolicy: { apiServerPorts: [443, 6443] }
 serviceMonitor: { interval: 30s, labels: {} }
 alerts: { labels: {} }
+dashboard: {}
 selfTest: { enabled: true, waitSeconds: 60 }
 commonLabels: {}
 {{- end -}}
