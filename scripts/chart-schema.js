@@ -20,6 +20,7 @@ const policy = { enum: ['Ignore', 'Fail'] };
 const certificates = { ...text, pattern: '^$|-----BEGIN CERTIFICATE-----' };
 const proxyUrl = { ...text, pattern: '^$|^https?://' };
 const named = { ...object, required: ['name'], properties: { name: text } };
+const serviceAccount = closed({ create: flag, name: text, annotations: strings });
 const probe = closed({
   initialDelaySeconds: integer(0),
   periodSeconds: integer(1),
@@ -106,7 +107,7 @@ export const valuesSchema = {
     extraEnv: listOf(named),
     extraVolumes: listOf(named),
     extraVolumeMounts: listOf(named),
-    serviceAccount: closed({ create: flag, name: text, annotations: strings }),
+    serviceAccount,
     rbac: closed({ create: flag }),
     networkPolicy: closed({
       enabled: flag,
@@ -118,6 +119,16 @@ export const valuesSchema = {
     serviceMonitor: closed({ enabled: flag, interval: text, labels: strings }),
     alerts: closed({ enabled: flag, labels: strings }),
     dashboard: closed({ enabled: flag, namespace: text, labels: strings, annotations: strings }),
+    audit: closed({
+      schedule: text,
+      timeZone: text,
+      readImages: flag,
+      extraArgs: listOf(text),
+      activeDeadlineSeconds: integer(1),
+      podAnnotations: strings,
+      resources: object,
+      serviceAccount,
+    }),
     selfTest: closed({ enabled: flag, waitSeconds: integer(0, 3600) }),
     commonLabels: strings,
     nameOverride: text,

@@ -192,6 +192,28 @@ dashboard:
   labels: {}
   annotations: {}
 
+# A CronJob that runs `runtimefit audit --publish`. It needs the OpenReports CRDs, which the chart does not install.
+audit:
+  # A cron schedule, such as "0 * * * *". Empty means no CronJob.
+  schedule: ''
+  timeZone: ''
+  # Also read images, with the registry and proxy values. The audit contacts every registry that a pod names, whether or
+  # not config.images.registries lists it.
+  readImages: false
+  extraArgs: []
+  activeDeadlineSeconds: 1800
+  podAnnotations: {}
+  resources:
+    requests:
+      cpu: 100m
+      memory: 256Mi
+    limits:
+      memory: 1Gi
+  serviceAccount:
+    create: true
+    name: ''
+    annotations: {}
+
 selfTest:
   # The pod that `helm test` runs. Turn it off if you apply the output of `helm template` without --skip-tests.
   enabled: true

@@ -18,6 +18,7 @@ const EVERYTHING = {
   serviceMonitor: { enabled: true },
   alerts: { enabled: true },
   dashboard: { enabled: true },
+  audit: { schedule: '@hourly' },
 };
 
 const reading = (images) => ({ config: { images: { registries: ['a.example'], ...images } } });
@@ -104,10 +105,16 @@ await t.test('rendering', needs('helm'), async (t) => {
     for (const { labels } of [metadata, ...all().map((object) => object.metadata)]) {
       t.match(labels, { team: 'x', 'app.kubernetes.io/name': /^fit/ });
     }
+    const selected = all('Service')[0].spec.selector['app.kubernetes.io/name'];
+    for (const job of [...all('CronJob'), ...all('Pod')].map(podOf)) {
+      t.not(job.metadata.labels['app.kubernetes.io/name'], selected, 'the Service selects only the webhook');
+      t.strictSame(job.spec.imagePullSecrets, spec.imagePullSecrets);
+    }
     t.strictSame(spec.imagePullSecrets, [{ name: 'b' }, { name: 'a' }]);
     t.match(spec, { dnsPolicy: 'Default', serviceAccountName: 'account' });
-    t.match(all('ServiceAccount')[0].metadata, { name: 'account', annotations: { role: 'reader' } });
-    t.equal(all('ClusterRoleBinding')[0].subjects[0].name, 'account');
+    const named = (kind, name) => all(kind).find(({ metadata }) => metadata.name === name);
+    t.strictSame(named('ServiceAccount', 'account').metadata.annotations, { role: 'reader' });
+    t.equal(named('ClusterRoleBinding', 'runtimefit').subjects[0].name, 'account');
     const [{ readinessProbe, env, args, volumeMounts }] = spec.containers;
     t.match(readinessProbe, { httpGet: { path: '/readyz' }, periodSeconds: 3, timeoutSeconds: 9 });
     t.strictSame([env, args.at(-1)], [[{ name: 'NODE_OPTIONS', value: '' }], '--context=a: b']);
@@ -183,6 +190,7 @@ await t.test('rendering', needs('helm'), async (t) => {
       [{ ...reading(), webhook: { timeoutSeconds: 1 } }, 'config.images.wait is 1s'],
       [{ ...reading({ registries: ['a.example:*'] }), networkPolicy: { enabled: true } }, 'networkPolicy.extraEgress'],
       [{ proxy: { httpsProxy: 'proxy.example:3128' } }, 'httpsProxy'],
+      [{ audit: { schedule: '@hourly', serviceAccount: { name: 'runtimefit' } } }, 'must not be able to write'],
       [{ fullnameOverride: '1st' }, 'Set fullnameOverride to a name that starts with a letter'],
       [{ serviceAccount: { create: false } }, 'serviceAccount.name'],
       [{ autoscaling: { enabled: true, minReplicas: 7 } }, 'autoscaling.maxReplicas'],

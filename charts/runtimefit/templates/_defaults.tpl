@@ -69,6 +69,12 @@ networkPolicy: { apiServerPorts: [443, 6443] }
 serviceMonitor: { interval: 30s, labels: {} }
 alerts: { labels: {} }
 dashboard: {}
+audit:
+  activeDeadlineSeconds: 1800
+  serviceAccount: { create: true }
+  {{- if not (.Values.audit).resources }}
+  resources: { requests: { cpu: 100m, memory: 256Mi }, limits: { memory: 1Gi } }
+  {{- end }}
 selfTest: { enabled: true, waitSeconds: 60 }
 commonLabels: {}
 {{- end -}}

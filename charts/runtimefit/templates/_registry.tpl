@@ -58,11 +58,12 @@
 {{- end }}
 {{- end -}}
 
+{{/* Takes a list of verbs. */}}
 {{- define "runtimefit.mirrorRules" -}}
 - apiGroups: [config.openshift.io]
   resources: [imagedigestmirrorsets, imagetagmirrorsets]
-  verbs: [list, watch]
-- { apiGroups: [operator.openshift.io], resources: [imagecontentsourcepolicies], verbs: [list, watch] }
+  verbs: {{ toJson . }}
+- { apiGroups: [operator.openshift.io], resources: [imagecontentsourcepolicies], verbs: {{ toJson . }} }
 {{- end -}}
 
 {{/* Takes root (the context), name and account. The role is bound in openshift-config alone. */}}

@@ -55,8 +55,8 @@ spec:
     matchExpressions:
       - key: app.kubernetes.io/name
         operator: In
-        values: [{{ include "runtimefit.name" . }}-self-test]
+        values: [{{ include "runtimefit.name" . }}-self-test, {{ include "runtimefit.name" . }}-audit]
   policyTypes: [Ingress, Egress]
   egress:
-    {{- include "runtimefit.egress" (list . false) | nindent 4 }}
+    {{- include "runtimefit.egress" (list . (and .Values.audit.schedule .Values.audit.readImages)) | nindent 4 }}
 {{- end }}
