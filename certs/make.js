@@ -7,7 +7,7 @@ import { generate } from 'selfsigned';
 
 const DAY = 86_400_000;
 
-/** It is its own authority, so `cert` is also what a client trusts. Negative `days` make an expired one. */
+/** The certificate is its own authority, so clients trust `cert` itself. Negative `days` make an expired certificate. */
 export async function makeCertificate({ hosts = ['localhost', '127.0.0.1'], days = 30 } = {}) {
   const altNames = hosts.map((host) => (isIP(host) ? { type: 7, ip: host } : { type: 2, value: host }));
   const { cert, private: key } = await generate([{ name: 'commonName', value: `runtimefit-${crypto.randomUUID()}` }], {

@@ -3,14 +3,16 @@ image:
   repository: runtimefit
   # Empty means the chart's appVersion.
   tag: ''
-  # Takes the place of the tag.
+  # If set, the digest is used in place of the tag.
   digest: ''
   pullPolicy: IfNotPresent
+# The Secrets for pulling that image, each as {name: ...}. global.imagePullSecrets is used too.
 imagePullSecrets: []
 
-# The configuration file: mode, rules, handlers, windows, pods, pinnedImages. A change rolls the pods.
+# runtimefit's configuration, with the keys mode, rules, handlers, windows, pods, images and pinnedImages.
+# config.schema.json describes each key. A change rolls the pods.
 config: {}
-# info logs each denial and warning; warn and error log only trouble.
+# info logs each denial and warning; warn and error log only the server's own faults.
 logLevel: info
 
 # How the webhook reads images. It reads them only from the registries that config.images.registries lists.
@@ -40,38 +42,44 @@ proxy:
   noProxy: ''
 
 webhook:
-  # Of both webhook configurations, which the API server calls in name order. It should sort after any that sets
-  # runtimeClassName, and before any that acts on the OS selector. Empty means "runtimefit", or "runtimefit-<release>".
+  # The name of both webhook configurations. The API server calls mutating webhooks in name order, so this should sort
+  # after any webhook that sets runtimeClassName, and before any that acts on a pod's OS selector.
+  # Empty means "runtimefit", or "runtimefit-<release>" if the release has another name.
   name: ''
   annotations: {}
   timeoutSeconds: 2
-  # Ignore or Fail, for each entry. Workloads only get warnings, so theirs is always Ignore.
+  # What the API server does with each kind of write when the webhook does not answer: Ignore admits it, and Fail refuses
+  # it. Workloads only get warnings, so their policy is always Ignore.
   failurePolicy:
     pods: Ignore
+    # Updates that change the node selector or affinity of a pod that runtimefit placed.
     podsAppliedAgain: Ignore
     runtimeClasses: Ignore
     pinnedImageSets: Ignore
     machineConfigPools: Ignore
 
-# The release's namespace, kube-system and any namespace labelled runtimefit.dev/ignore=true are always left out.
+# The namespaces whose pods and workloads are checked. The release's namespace, kube-system and any namespace labelled
+# runtimefit.dev/ignore=true are always left out.
 namespaces:
-  # true: only namespaces labelled runtimefit.dev/enabled=true are in.
+  # If true, only namespaces labelled runtimefit.dev/enabled=true are checked.
   optIn: false
-  # More to leave out, by name.
+  # The names of more namespaces to leave out.
   exclude: []
 
 certificate:
-  # generated, certManager, openshift or existing. Argo CD needs one of the last three.
+  # Who makes the webhook's certificate: generated (Helm), certManager, openshift or existing (you).
+  # Argo CD needs one of the last three.
   mode: generated
   generated:
     days: 3650
   certManager:
-    # Such as {name: internal-ca, kind: ClusterIssuer}. Empty makes a private CA for this release.
+    # The issuer, such as {name: internal-ca, kind: ClusterIssuer}. Empty makes a private CA for this release.
     issuerRef: {}
   existing:
     # A kubernetes.io/tls Secret in the release's namespace, for <service>.<namespace>.svc.
     secretName: ''
-    # Its CA, in PEM. Empty reads ca.crt from the Secret, or leaves it to an injector named in webhook.annotations.
+    # The certificate's CA, in PEM form. If this is empty, the chart reads ca.crt from the Secret, unless a key of
+    # webhook.annotations contains "inject".
     caBundle: ''
   # Makes the server refuse callers that have no client certificate. The API server must be configured to send one.
   client:
@@ -84,13 +92,15 @@ service:
   port: 443
   annotations: {}
 
-# "::" on an IPv6 cluster.
+# Set this to "::" on an IPv6 cluster.
 listenAddress: 0.0.0.0
 ports:
   # A private GKE control plane reaches pods on 443 and 10250 only.
   webhook: 10250
+  # The port for probes and metrics.
   ops: 8080
-# For clusters whose control plane cannot reach pod addresses. The kubelet has the host's 10250.
+# Turn this on if the control plane cannot reach pod addresses. The pods then use hostPorts in place of ports, because
+# the kubelet listens on the host's port 10250.
 hostNetwork: false
 hostPorts:
   webhook: 10270
@@ -105,7 +115,7 @@ autoscaling:
 podDisruptionBudget:
   enabled: true
   maxUnavailable: 1
-# How long a pod keeps answering after SIGTERM, while the Service forgets it.
+# How long a pod keeps answering after SIGTERM, while its address is removed from the Service.
 drainSeconds: 5
 # Each probe takes initialDelaySeconds, periodSeconds, timeoutSeconds and failureThreshold.
 startupProbe:
@@ -124,16 +134,17 @@ resources:
     memory: 192Mi
   limits:
     memory: 320Mi
-# Sized for the limit above and 5,000 nodes.
+# NODE_OPTIONS for the server. The heap is sized for the limit above and 5,000 nodes, so raise the two together.
 nodeOptions: --max-old-space-size=160 --max-semi-space-size=8
 
-# Empty makes a class for this release. GKE admits system-cluster-critical outside kube-system only with a quota.
+# Empty creates a PriorityClass for this release.
+# GKE admits system-cluster-critical outside kube-system only with a quota.
 priorityClassName: ''
-# Added to kubernetes.io/os: linux.
+# These labels are selected as well as kubernetes.io/os: linux.
 nodeSelector: {}
 tolerations: []
 affinity: {}
-# Empty spreads over nodes and zones where it can.
+# Empty spreads the pods over nodes and zones where that is possible.
 topologySpreadConstraints: []
 podAnnotations: {}
 podLabels: {}
@@ -142,6 +153,7 @@ podSecurityContext:
   runAsNonRoot: true
   seccompProfile:
     type: RuntimeDefault
+# The chart adds runAsGroup: 65532, unless you set a group or the cluster is OpenShift.
 securityContext:
   allowPrivilegeEscalation: false
   readOnlyRootFilesystem: true
@@ -168,13 +180,15 @@ rbac:
 
 networkPolicy:
   enabled: false
-  # Peers, as in a NetworkPolicy. Empty admits any, since the API server's address differs by cluster.
+  # Who may connect to each port, as NetworkPolicy peers. Empty admits anyone, because the API server's address differs
+  # from cluster to cluster.
   webhookFrom: []
   opsFrom: []
   # The pods may connect to these ports, to DNS, and to the ports of the registries and proxies that these values name.
   apiServerPorts: [443, 6443]
   # More egress rules, written as in a NetworkPolicy.
   extraEgress: []
+# A ServiceMonitor for the Prometheus Operator.
 serviceMonitor:
   enabled: false
   interval: 30s
