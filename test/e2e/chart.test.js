@@ -5,16 +5,14 @@ import { makeCertificate, writeCertificate } from '../../certs/make.js';
 import { ControlPlane } from '../support/control-plane.js';
 import { needs } from '../support/needs.js';
 import { namespace, pod, review, runtimeClass } from '../support/objects.js';
-import { must, runtimefit, tempFolder, until } from '../support/process.js';
+import { freePort, must, runtimefit, tempFolder, until } from '../support/process.js';
 import { NAMESPACE, Release } from '../support/release.js';
 
 /** Returns the API server's flag that makes it present this certificate to our webhook. */
-function presenting({ certFile, keyFile }) {
+function presenting({ certFile, keyFile }, port) {
   const user = { 'client-certificate': certFile, 'client-key': keyFile };
-  const kubeConfigFile = join(
-    tempFolder({ users: { apiVersion: 'v1', kind: 'Config', users: [{ name: '*', user }] } }),
-    'users',
-  );
+  const users = [{ name: `runtimefit.${NAMESPACE}.svc:${port}`, user }];
+  const kubeConfigFile = join(tempFolder({ users: { apiVersion: 'v1', kind: 'Config', users } }), 'users');
   const apiVersion = 'apiserver.config.k8s.io/v1';
   const configuration = { apiVersion, kind: 'WebhookAdmissionConfiguration', kubeConfigFile };
   const plugins = ['MutatingAdmissionWebhook', 'ValidatingAdmissionWebhook'].map((name) => ({ name, configuration }));
@@ -24,10 +22,11 @@ function presenting({ certFile, keyFile }) {
 
 await t.test('on a cluster', needs('control plane'), async (t) => {
   const client = await writeCertificate(tempFolder());
-  const plane = await ControlPlane.start({ apiFlags: presenting(client) });
+  const port = await freePort();
+  const plane = await ControlPlane.start({ apiFlags: presenting(client, port) });
   t.teardown(() => plane.stop());
   await plane.create(namespace(NAMESPACE, { 'pod-security.kubernetes.io/enforce': 'restricted' }));
-  const release = await Release.start(plane);
+  const release = await Release.start(plane, { service: { port } });
   t.teardown(() => release.stop());
   await plane.create(runtimeClass('windows-2022'));
   const get = (kind, name = 'runtimefit') => plane.get(kind, name, '-n', NAMESPACE);

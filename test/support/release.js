@@ -36,7 +36,7 @@ export class Release {
 
   /** Installs the chart and starts one pod. Returns once the API server calls that pod. */
   static async start(plane, values, podOptions, helmOptions) {
-    const release = new Release(plane, await freePort());
+    const release = new Release(plane, values?.service?.port ?? (await freePort()));
     await release.apply(values, helmOptions);
     const { spec } = await plane.get('service', 'runtimefit', '-n', NAMESPACE);
     release.address = spec.clusterIP;
