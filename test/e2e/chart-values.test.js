@@ -117,7 +117,11 @@ await t.test('rendering', needs('helm'), async (t) => {
     t.equal(named('ClusterRoleBinding', 'runtimefit').subjects[0].name, 'account');
     const [{ readinessProbe, env, args, volumeMounts }] = spec.containers;
     t.match(readinessProbe, { httpGet: { path: '/readyz' }, periodSeconds: 3, timeoutSeconds: 9 });
-    t.strictSame([env, args.at(-1)], [[{ name: 'NODE_OPTIONS', value: '' }], '--context=a: b']);
+    t.strictSame(
+      env.filter(({ name }) => name === 'NODE_OPTIONS'),
+      [{ name: 'NODE_OPTIONS', value: '' }],
+    );
+    t.equal(args.at(-1), '--context=a: b');
     t.strictSame([spec.volumes.at(-1).name, volumeMounts.at(-1).mountPath], ['more', '/more']);
 
     const own = await render({ serviceAccount: { create: false, name: 'account' }, rbac: { create: false } });

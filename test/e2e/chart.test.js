@@ -101,7 +101,8 @@ await t.test('on a cluster', needs('control plane'), async (t) => {
     await release.replacePods();
     t.match(await plane.post(pod('p', 'windows-2022'), '?dryRun=All'), { json: { spec: { nodeSelector: Object } } });
     t.equal((await release.pod.post('/mutate', review(pod('p', 'windows-2022')), release.pod.tls)).status, 403);
-    t.ok((await get('deployment')).spec.template.spec.containers[0].args.includes('--failure-policy=Fail'));
+    const [{ env }] = (await get('deployment')).spec.template.spec.containers;
+    t.strictSame(env.at(-1), { name: 'RUNTIMEFIT_FAILURE_POLICY', value: 'Fail' });
   });
 
   await t.test('an existing Secret, with every optional object, and namespaces opted in', async (t) => {

@@ -67,10 +67,10 @@ securityContext: {{ toJson $security }}
 terminationMessagePolicy: FallbackToLogsOnError
 {{- end -}}
 
-{{/* Takes the context and the container's NODE_OPTIONS. A variable in extraEnv replaces ours of the same name. */}}
+{{/* Takes the context and a map of the container's own variables. A variable in extraEnv replaces ours of the same name. */}}
 {{- define "runtimefit.env" -}}
 {{- $values := (first .).Values -}}
-{{- $own := dict "NODE_OPTIONS" (last .) -}}
+{{- $own := last . -}}
 {{- range $name, $url := dict "HTTPS_PROXY" $values.proxy.httpsProxy "HTTP_PROXY" $values.proxy.httpProxy -}}
 {{- if $url -}}
 {{- $_ := set $own $name $url -}}

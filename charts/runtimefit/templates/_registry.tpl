@@ -58,12 +58,11 @@
 {{- end }}
 {{- end -}}
 
-{{/* Takes a list of verbs. */}}
 {{- define "runtimefit.mirrorRules" -}}
 - apiGroups: [config.openshift.io]
   resources: [imagedigestmirrorsets, imagetagmirrorsets]
-  verbs: {{ toJson . }}
-- { apiGroups: [operator.openshift.io], resources: [imagecontentsourcepolicies], verbs: {{ toJson . }} }
+  verbs: [list]
+- { apiGroups: [operator.openshift.io], resources: [imagecontentsourcepolicies], verbs: [list] }
 {{- end -}}
 
 {{/* Takes root (the context), name and account. The role is bound in openshift-config alone. */}}

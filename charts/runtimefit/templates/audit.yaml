@@ -7,7 +7,7 @@
 - apiGroups: [machineconfiguration.openshift.io]
   resources: [machineconfigpools, machineconfignodes, pinnedimagesets]
   verbs: [list]
-{{ include "runtimefit.mirrorRules" (list "list") }}
+{{ include "runtimefit.mirrorRules" . }}
 - { apiGroups: [openreports.io], resources: [reports, clusterreports], verbs: [list, create, patch, delete] }
 {{- end }}
 
@@ -77,7 +77,7 @@ spec:
                 - {{ quote . }}
                 {{- end }}
               env:
-                {{- include "runtimefit.env" (list . "") | nindent 16 }}
+                {{- include "runtimefit.env" (list . dict) | nindent 16 }}
               resources: {{ toJson $audit.resources }}
               volumeMounts:
                 {{- include "runtimefit.volumeMounts" (list . $audit.readImages) | nindent 16 }}

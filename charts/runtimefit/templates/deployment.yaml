@@ -81,9 +81,6 @@ spec:
             - --config=/etc/runtimefit/config/config.yaml
             - --drain={{ .Values.drainSeconds }}
             - --log-level={{ .Values.logLevel }}
-            {{- if eq .Values.webhook.failurePolicy.pods "Fail" }}
-            - --failure-policy=Fail
-            {{- end }}
             {{- with .Values.certificate.client }}
             {{- if .caBundle }}
             - --client-ca=/etc/runtimefit/config/client-ca.crt
@@ -105,7 +102,9 @@ spec:
             - {{ quote . }}
             {{- end }}
           env:
-            {{- include "runtimefit.env" (list . .Values.nodeOptions) | nindent 12 }}
+            {{- /* The policy is not a flag, because stored values may pin an older image that would exit on it. */}}
+            {{- $own := dict "NODE_OPTIONS" .Values.nodeOptions "RUNTIMEFIT_FAILURE_POLICY" .Values.webhook.failurePolicy.pods }}
+            {{- include "runtimefit.env" (list . $own) | nindent 12 }}
           ports:
             - { name: https, containerPort: {{ $ports.webhook }} }
             - { name: ops, containerPort: {{ $ports.ops }} }

@@ -6,7 +6,7 @@
   resources: [machineconfigpools, pinnedimagesets]
   verbs: [list, watch]
 {{- if include "runtimefit.readsImages" . }}
-{{ include "runtimefit.mirrorRules" (list "list" "watch") }}
+{{ include "runtimefit.mirrorRules" . }}
 {{- end }}
 {{- end }}
 
