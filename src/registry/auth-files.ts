@@ -58,7 +58,8 @@ export function parseAuthFile(text: string): JsonObject[] {
   const objects = documents.flatMap((value) => (asObject(value).items ? asList(asObject(value).items) : [value]));
   const secrets = objects.map(asObject).filter(({ kind }) => kind === 'Secret');
   if (secrets.length === 0 || documents.includes(undefined)) {
-    throw new InputError("it is not JSON in the form of Docker's config.json, nor a pull Secret");
+    const hint = json ? '' : '. If it is meant to be JSON, remove any comments, ``` lines and trailing commas';
+    throw new InputError(`it is not JSON in the form of Docker's config.json, nor a pull Secret${hint}`);
   }
   const configs = secrets.map(loginsOfSecret).filter((config) => config !== undefined);
   if (configs.length > 0) return configs;

@@ -1,5 +1,5 @@
 // The server's view of images. It answers from memory, and looks up what it lacks through a plain client.
-import type { ImageFacts } from '../images/facts.js';
+import type { FoundImage, ImageFacts } from '../images/facts.js';
 import { formatImage, parseImage, type FullReference } from '../images/reference.js';
 import { causeOf } from '../text/errors.js';
 import type { Globs } from '../text/glob.js';
@@ -41,6 +41,7 @@ export interface ImageCacheOptions {
 /** Where a pod's image is filed: for everybody, and for pods of its namespace that name the same pull secrets. */
 interface Filing {
   readonly image: FullReference;
+  readonly namespace: string;
   readonly shared: Slot;
   readonly own: Slot | undefined;
   readonly secrets: readonly string[];
@@ -150,12 +151,12 @@ export class ImageCache {
     const filing = this.#filingOf(written, request);
     const fresh = filing && this.#fresh(filing);
     if (!filing || fresh) return fresh;
-    const { image, shared, own, secrets } = filing;
+    const { shared, own } = filing;
     const failure = this.#store.recentFailure(shared);
-    if (!failure) return this.#join(shared, image, request.namespace, []);
+    if (!failure) return this.#join(shared, filing);
     if (!own || !failure.mayNeedLogin) return failure.facts;
     const ownFailure = this.#store.recentFailure(own);
-    return ownFailure ? ownFailure.facts : this.#join(own, image, request.namespace, secrets);
+    return ownFailure ? ownFailure.facts : this.#join(own, filing);
   }
 
   #fresh({ shared, own }: Filing): ImageFacts | undefined {
@@ -174,14 +175,15 @@ export class ImageCache {
       : [];
     const own =
       secrets.length > 0 ? { key: JSON.stringify([namespace, secrets, key]), isShared: false, isTag } : undefined;
-    return { image, shared: { key, isShared: true, isTag }, own, secrets };
+    return { image, namespace, shared: { key, isShared: true, isTag }, own, secrets };
   }
 
   /** Each namespace that needs a waiting look-up queues it, so that none waits behind another's backlog. */
-  #join(slot: Slot, image: FullReference, namespace: string, secrets: readonly string[]): LookUp | undefined {
+  #join(slot: Slot, filing: Filing): LookUp | undefined {
+    const { image, namespace } = filing;
     const earlier = this.#lookUps.get(slot.key);
     if (earlier && (earlier.isStarted || earlier.tenants.has(namespace))) return earlier;
-    const lookUp = earlier ?? new LookUp(() => this.#lookUp(slot, image, namespace, secrets));
+    const lookUp = earlier ?? new LookUp(() => this.#lookUp(slot, filing));
     if (!this.#queue.add(namespace, image.host, lookUp.job)) {
       this.counts.dropped++;
       return undefined;
@@ -192,47 +194,54 @@ export class ImageCache {
     return lookUp;
   }
 
-  async #lookUp(slot: Slot, image: FullReference, namespace: string, secrets: readonly string[]): Promise<void> {
+  async #lookUp(slot: Slot, filing: Filing): Promise<void> {
     const { client, ready, onFailure } = this.options;
+    const { image, namespace, own } = filing;
     try {
       await ready;
       this.counts.lookUps++;
-      const facts = slot.isShared
-        ? await client.lookUp(image, { known: this.#store.known(slot) })
-        : await this.#withSecrets(slot, image, namespace, secrets);
+      const known = this.#store.known(slot);
+      const facts = await (slot === own ? this.#withSecrets(filing, known) : client.lookUp(image, { known }));
       // Some registries answer 404 for an image that the login may not see.
-      if (!facts?.found) this.#store.keepFailure(slot, { facts, mayNeedLogin: true });
-      else if (!this.#store.keep(slot, facts)) throw new RegistryError(`${image.host} sent platforms too long to keep`);
+      if (!facts.found) this.#store.keepFailure(slot, { facts, mayNeedLogin: true });
+      else if (!this.#store.keep(slot, facts)) {
+        throw new RegistryError(`${image.host} describes the image's platforms at a length that is over the limit`);
+      }
     } catch (error) {
+      const mayNeedLogin = error instanceof DeniedError;
+      this.#store.keepFailure(slot, { facts: undefined, mayNeedLogin });
+      // A refusal is no failure yet if the pod's own secrets are still to be tried.
+      if (mayNeedLogin && own && slot !== own) return;
       this.counts.failures++;
-      this.#store.keepFailure(slot, { facts: undefined, mayNeedLogin: error instanceof DeniedError });
       onFailure?.({ image: formatImage(image), namespace, cause: causeOf(error) });
     } finally {
       this.#lookUps.delete(slot.key);
     }
   }
 
-  /** Tries each Secret in turn, as the kubelet does. The result is undefined if none has a login for the image. */
+  /** Tries each of the pod's Secrets that has a login for the image, as the kubelet does. */
   async #withSecrets(
-    slot: Slot,
-    image: FullReference,
-    namespace: string,
-    secrets: readonly string[],
-  ): Promise<ImageFacts | undefined> {
+    { image, namespace, shared, secrets }: Filing,
+    known: FoundImage | undefined,
+  ): Promise<ImageFacts> {
     const { client, podSecrets } = this.options;
     const { endpoints } = client.mirrors.route(image);
-    let outcome: ImageFacts | DeniedError | undefined;
+    let missing = this.#store.recentFailure(shared)?.facts;
     for (const name of secrets) {
       const logins = await podSecrets?.loginsOf(namespace, name);
       const usable = await Promise.all(endpoints.map(async ({ host, repository }) => logins?.find(host, repository)));
       if (!usable.some(Boolean)) continue;
-      outcome = await client.lookUp(image, { logins, known: this.#store.known(slot) }).catch((error: unknown) => {
-        if (error instanceof DeniedError) return error;
-        throw error;
-      });
-      if ('found' in outcome && outcome.found) break;
+      try {
+        const facts = await client.lookUp(image, { logins, known });
+        if (facts.found) return facts;
+        missing = facts;
+      } catch (error) {
+        if (!(error instanceof DeniedError)) throw error;
+      }
     }
-    if (outcome instanceof DeniedError) throw outcome;
-    return outcome;
+    if (missing) return missing;
+    throw new DeniedError(
+      `${image.host} accepts neither the server's logins nor the pod's imagePullSecrets. Check the name, and that a login is current`,
+    );
   }
 }

@@ -11,7 +11,7 @@ import { Repository } from './repository.js';
 import { DeniedError, RegistryError, Transport, type TransportOptions } from './transport.js';
 
 export const MOST_AT_ONCE = 32;
-const KEPT_DOCUMENT_BYTES = 32 * 2 ** 20;
+const KEPT_DOCUMENT_BYTES = 16 * 2 ** 20;
 /** Each repository holds a token of a few KiB. */
 const KEPT_REPOSITORIES = 256;
 

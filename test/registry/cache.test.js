@@ -320,10 +320,11 @@ await t.test("facts read with a pod's own secret serve only its namespace", asyn
     'openshift-config/pull-secret': secretOf({ auths }),
   });
   const image = `${mock.host}/app:1`;
-  const { finds, cache } = await open(t, [mock.host], { podPullSecrets: true }, cluster);
+  const { finds, cache, causes } = await open(t, [mock.host], { podPullSecrets: true }, cluster);
   t.ok(await finds(image, 'a', 'absent', 'expired', 'pull'));
   t.ok(await finds(image, 'a', 'pull'));
   t.equal(cache.read(podOf(image, 'a', 'pull')).size, 1, 'from memory');
+  t.strictSame(causes, []);
   for (const pod of [['a'], ['b'], ['b', 'pull'], ['c', 'pull']]) t.notOk(await finds(image, ...pod), pod.join(' '));
   t.notOk(await finds(`${mock.host}/app:2`, 'b', 'pull'), 'nor does its login');
   t.notOk(await finds(JSON.stringify(['a', ['pull'], image]), 'b'), 'nor a pod that names the key as its image');

@@ -133,7 +133,8 @@ await t.test('a broken mirror file is an error that names the file and the cause
   const conf = confOf('s.test', 'm.test');
   const yaml = (rule) => digestSet('m', { source: 's.test', mirrors: ['m.test'], ...rule }).object;
   for (const [name, content, cause] of [
-    ['r.conf', conf.replace('"m.test"', 'm.test'), 'line 4 is not TOML'],
+    ['r.conf', conf.replace('"m.test"', 'm.test'), 'line 4 is not TOML: invalid value. Write text in straight'],
+    ['r.conf', conf.replaceAll(' ', '\u00a0'), 'Replace its no-break spaces'],
     ['r.conf', conf.replace('[[registry.mirror]]', '[registry.mirror]'), 'with two brackets, as [[registry.mirror]]'],
     ['r.conf', conf.replace('.mirror', '.mirrors'), 'has no key "mirrors"'],
     ['r.conf', conf.replace('m.test', 'https://m.test'), 'starts with a URL scheme'],
@@ -264,3 +265,29 @@ await t.test('the same places as skopeo, in the same order', needs('skopeo'), as
     t.not(bySkopeo.length, 0);
   }
 });
+
+await t.test(
+  'check finds a pinned image that only the mirror in its input holds',
+  needs('docker-registry'),
+  async (t) => {
+    const real = await Registry.start();
+    t.teardown(() => real.stop());
+    const { digest } = await real.pushIndex('mirror/api:1', [LINUX]);
+    const set = {
+      apiVersion: 'machineconfiguration.openshift.io/v1',
+      kind: 'PinnedImageSet',
+      metadata: { name: 'edge', labels: { 'machineconfiguration.openshift.io/role': 'worker' } },
+      spec: { pinnedImages: [{ name: `${real.host}/source/api@${digest}` }] },
+    };
+    const { object: mirror } = digestSet('m', { source: `${real.host}/source`, mirrors: [`${real.host}/mirror`] });
+    const rulesFor = async (input, ...flags) => {
+      const { stdout, code } = await runtimefit(['check', '-', '--registry', '--plain-http', '-o', 'json', ...flags], {
+        input,
+      });
+      return [code, ...JSON.parse(stdout).findings.map(({ rule }) => rule)];
+    };
+    t.strictSame(await rulesFor(JSON.stringify(set)), [0, 'image-missing']);
+    t.strictSame(await rulesFor([set, mirror].map((object) => JSON.stringify(object)).join('\n---\n')), [0]);
+    t.strictSame(await rulesFor(JSON.stringify(set), '--state', fileOf('m.json', mirror)), [0]);
+  },
+);
