@@ -1,0 +1,9 @@
+- id: runtimefit
+  name: runtimefit check
+  description: Checks that Kubernetes manifests can run on your nodes.
+  language: node
+  entry: runtimefit check
+  # The hook checks whole folders, because a changed pod may use a RuntimeClass in a file that did not change.
+  args: [.]
+  pass_filenames: false
+  files: (?i)(\.(ya?ml|json|tpl)|(^|/)Kustomization)$
