@@ -49,6 +49,7 @@ export async function checkPaths(
     await images.close();
     judgeAll(writes, { ...context, images: images.facts }, report);
   } else judgeAll(writes, context, report);
+  report.lacksNodes = report.objects > 0 && state.view.nodes.size === 0;
   await useBaseline(settings, report);
   return report;
 }

@@ -1,7 +1,7 @@
 // Judges the objects of the input against the cluster's state and each other.
 import { resolve } from 'node:path';
 import type { State } from '../gather/state.js';
-import { nameOf, namespaceOf } from '../kube/object.js';
+import { kindOf, nameOf, namespaceOf } from '../kube/object.js';
 import { POD_KINDS, classNameOf } from '../kube/pod.js';
 import { decide, type Request } from '../policy/decide.js';
 import type { Context } from '../policy/rule.js';
@@ -31,6 +31,7 @@ export function writeOf(manifest: InputManifest, state: State, namespace: string
 
 class Judge {
   readonly #definitions: ClassDefinitions;
+  readonly #knowsVersion: boolean;
   /** The notes about classes that have been made. Each is made once, at the first object that it concerns. */
   readonly #noted = new Set<string>();
 
@@ -40,6 +41,9 @@ class Judge {
     private readonly report: Report,
   ) {
     this.#definitions = new ClassDefinitions(writes.map(({ manifest }) => manifest));
+    const { kubernetesVersion, view } = context;
+    this.#knowsVersion =
+      kubernetesVersion !== undefined || [...view.nodes.values()].some((node) => node.kubeletVersion);
   }
 
   judge(write: Write): void {
@@ -55,12 +59,18 @@ class Judge {
     const { allowed, patch } = decision;
     if (allowed && patch.length > 0) report.patches.push({ ...identity, line: lineOf([]), patch });
 
+    if (!kindOf(object) && !this.#knowsVersion) {
+      // Without the cluster's version, the rule api-removed is silent, yet no cluster since Kubernetes 1.16 takes this.
+      const message = `Kubernetes has no ${quote(kind)} in ${quote(object.apiVersion)} since version 1.16. Write "apiVersion: apps/v1"`;
+      report.errors.push({ file, line: lineOf(['apiVersion']), message });
+    }
+
     const coverage = coverageOf(write, context, decision);
     // Finding a line parses the document again, so it is done only for an object that the report will list.
     report.tally(coverage, coverage in GAPS ? { ...identity, line: lineOf([]) } : identity);
     if (coverage === 'budget') {
       // Complexity must not be a way past the gate.
-      const message = `${describeIdentity(identity)} is too complex to judge. Shorten its nodeSelector, affinity and tolerations`;
+      const message = `${describeIdentity(identity)} is too complex to judge. Give it fewer affinity terms, tolerations or images`;
       report.errors.push({ file, line: lineOf([]), message });
     } else if (coverage === 'class' && !decision.findings.some(({ rule }) => rule === 'class-missing')) {
       this.#note(

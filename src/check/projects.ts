@@ -14,7 +14,7 @@ export interface Project {
 export interface Projects {
   /** Those that are rendered by themselves. The others are parts of these, or make no objects. */
   readonly roots: Project[];
-  /** The absolute paths of the patch files that the kustomizations list. */
+  /** The absolute paths of the kustomizations' patch files. */
   readonly patches: Set<string>;
 }
 
@@ -57,6 +57,11 @@ export async function projectsAmong(files: readonly string[]): Promise<Projects>
     for (const path of pathsIn(fields, ['resources', 'bases', 'components'], file)) included.add(path);
     // A Flux Kustomization is often saved under this name, and is an ordinary object with a spec.
     if (fields.kind !== 'Component' && !('spec' in fields)) kustomizations.push({ tool: 'kustomize', file });
+  }
+  // Kubebuilder leaves patches beside a kustomization that lists them only in a comment, or not at all.
+  const folders = new Set(files.filter(isKustomization).map((file) => resolve(dirname(file))));
+  for (const file of files.map((each) => resolve(each))) {
+    if (/[_.-]patch\.ya?ml$/.test(file) && folders.has(dirname(file)) && !included.has(file)) patches.add(file);
   }
   const overlays = kustomizations.filter(({ file }) => !included.has(resolve(dirname(file))));
   return { roots: [...(await chartsAmong(files)), ...overlays], patches };

@@ -4,7 +4,7 @@ import { fieldOf, type Path } from '../kube/path.js';
 import { InputError, causeOf } from '../text/errors.js';
 import { quote } from '../text/quote.js';
 import { STANDARD_INPUT, readText } from './files.js';
-import { misspeltKind } from './misspelt.js';
+import { formerKind, misspeltKind } from './misspelt.js';
 import { describeRemark, type Remark } from './remark.js';
 import { unquotedValues } from './unquoted.js';
 import { filesAt, type Remarks } from './walk.js';
@@ -12,7 +12,7 @@ import { parseDocuments, type Document } from './yaml.js';
 
 export { describeRemark, type Remark };
 
-/** An object of a kind that we read, and where it was written. */
+/** An object of a kind that runtimefit reads, and where it was written. */
 export interface Manifest {
   readonly kind: Kind;
   readonly object: JsonObject;
@@ -49,9 +49,10 @@ function collect(value: unknown, origin: Pick<Manifest, 'file' | 'source' | 'lin
     });
     return;
   }
-  const kind = kindOf(value);
   const apiVersion = asString(value.apiVersion);
-  const meant = misspeltKind(apiVersion ?? '', written ?? '');
+  const former = formerKind(apiVersion, written);
+  const kind = kindOf(value) ?? former;
+  const meant = former ? undefined : misspeltKind(apiVersion ?? '', written ?? '');
   if (written === undefined) {
     // Chart.yaml has an apiVersion too, but no metadata.
     const isMeant = apiVersion !== undefined && isObject(value.metadata);

@@ -29,7 +29,7 @@ export function isSkip(coverage: Coverage): coverage is Skip {
 /** Unread images are a gap only where registries were asked, which is when the context has `images`. */
 export function coverageOf(request: Request, context: Context, decision: Decision): Coverage {
   const { object, kind = kindOf(object) } = request;
-  if ('notJudged' in decision && decision.notJudged) return 'budget';
+  if (decision.notJudged) return 'budget';
   const { view, images } = context;
   if (isClusterScoped(kind)) {
     const pinned = kind === 'PinnedImageSet' && images ? setSubject(object).images : [];

@@ -72,13 +72,15 @@ export class Report {
   skippedFiles = 0;
   /** How many findings were left out because the baseline lists them. */
   baselined = 0;
+  /** Whether objects were judged without any node to compare them with, which silences most rules. */
+  lacksNodes = false;
   readonly #notJudged = new Map<string, NotJudged>();
 
   get notJudged(): NotJudged[] {
     return [...this.#notJudged.values()];
   }
 
-  add(found: Finding & { readonly cause?: string | undefined }, where: Located): ReportedFinding {
+  add(found: Finding, where: Located): ReportedFinding {
     const { rule, action, path, value, message, cause } = found;
     const finding = { rule, action, field: fieldOf(path), value, message, cause, ...where };
     this.findings.push(finding);

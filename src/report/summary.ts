@@ -33,6 +33,7 @@ export function summaryLines(report: Report): string[] {
   const missed = total(report.notJudged.map(({ count }) => count));
   return [
     ...(skips.length > 0 ? [`Skipped: ${skips.join(', ')}`] : []),
+    ...(report.lacksNodes ? ['No nodes are known, so nothing was compared with them. Add --state or --cluster'] : []),
     ...(gaps.length > 0 ? [`Not fully checked: ${gaps.join(', ')}`] : []),
     `${counted(report.objects, 'object')} checked${missed > 0 ? `, ${missed} not fully checked` : ''}: ${counts.join(', ')}`,
   ];

@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { needs } from '../support/needs.js';
-import { BUILD, BUILDS, OS, pod, runtimeClass, workload } from '../support/objects.js';
+import { BUILD, BUILDS, OS, affinity, list, node, pod, runtimeClass, workload } from '../support/objects.js';
 import { tempFolder } from '../support/process.js';
 import { chartFile, checkIn, verdicts, yaml } from '../support/repository.js';
 
@@ -25,6 +25,7 @@ await t.test('a folder may hold files that are not manifests, but a named file m
     'empty.yaml': '',
     'overlay/kustomization.yaml': 'patches: [{path: a.yaml}, {patch: x}]\npatchesStrategicMerge: [../patches/b.yaml]',
     'overlay/a.yaml': BAD,
+    'overlay/unused_patch.yaml': BAD,
     'patches/b.yaml': BAD,
   };
   const folder = tempFolder({
@@ -38,7 +39,7 @@ await t.test('a folder may hold files that are not manifests, but a named file m
   t.equal(report.notes.length, 1);
   t.match(
     report.notes[0].message,
-    /2 chart templates .* 2 unrendered templates .* 2 kustomize patches .* Add --render/,
+    /2 chart templates .* 2 unrendered templates .* 3 kustomize patches .* Add --render/,
   );
 
   for (const file of ['chart/templates/bare.yaml', 'env/production.yaml', 'jinja.yaml', 'azure.json']) {
@@ -76,6 +77,53 @@ await t.test('with --strict, a path that holds no manifest is an error', async (
     t.equal((await checkIn(folder, paths, { ...more, strict: true })).exitCode(true), code, paths.join(' '));
     t.equal((await checkIn(folder, paths, more)).exitCode(false), 0);
   }
+});
+
+await t.test('what the API server or the webhook would refuse fails the check', async (t) => {
+  const linux = node('linux', 'linux', { handlers: ['runc'] });
+  linux.status.nodeInfo = { kubeletVersion: 'v1.30.3' };
+  const folder = tempFolder({
+    'state.yaml': yaml(linux, { ...runtimeClass('plain', 'runc'), overhead: { podFixed: { cpu: '250m' } } }),
+    'handler.yaml': yaml(pod('a', 'runc')),
+    'overhead.yaml': yaml(workload('Job', 'a', 'plain', { overhead: { cpu: '1m' } })),
+    'os.yaml': yaml(runtimeClass('windows'), workload('Deployment', 'a', 'windows', { os: { name: 'linux' } })),
+    'removed.yaml': yaml({ ...workload('Deployment', 'a'), apiVersion: 'extensions/v1beta1' }),
+  });
+  const state = ['state.yaml'];
+  for (const [file, settings, expected, code] of [
+    ['handler.yaml', { state }, ['warn class-missing'], 0],
+    ['handler.yaml', {}, [], 0],
+    ['overhead.yaml', { state }, ['deny pod-class-conflict'], 1],
+    ['os.yaml', {}, ['deny pod-os-conflict'], 1],
+    ['removed.yaml', { state }, ['warn api-removed'], 0],
+    ['removed.yaml', {}, [], 2],
+  ]) {
+    const report = await checkIn(folder, [file], settings);
+    const found = report.findings.map(({ action, rule }) => `${action} ${rule}`);
+    t.strictSame(
+      [found, report.exitCode(false), report.lacksNodes && Boolean(settings.state)],
+      [expected, code, false],
+      file,
+    );
+  }
+});
+
+await t.test('a pod that is too complex to judge cannot pass', async (t) => {
+  const nodes = Array.from({ length: 500 }, (_, index) => node(`n${index}`, 2022, { labels: { id: `${index}` } }));
+  const terms = Array.from({ length: 5000 }, (_, index) => [['id', 'Gt', `${1000 + index}`]]);
+  const folder = tempFolder({
+    'a.json': list([
+      ...nodes,
+      runtimeClass('windows-2022'),
+      pod('a', 'windows-2022', { affinity: affinity(...terms) }),
+    ]),
+  });
+  const report = await checkIn(folder);
+  t.match(
+    [report.notJudged, report.errors],
+    [[{ name: 'a', reason: 'budget' }], [{ message: 'too complex to judge' }]],
+  );
+  t.equal(report.objects, 1);
 });
 
 await t.test('--exclude', async (t) => {
