@@ -5,7 +5,8 @@ import { asLabels, asName, asObject, type JsonObject } from '../kube/json.js';
 import { ROLE_LABEL, isDnsSubdomain, isLabelValue } from '../kube/names.js';
 import { groupOf, labelsOf, nameOf } from '../kube/object.js';
 import { InputError } from '../text/errors.js';
-import { printable, quote } from '../text/quote.js';
+import { quote } from '../text/quote.js';
+import { formatComment } from './comments.js';
 import type { Pin } from './resolve.js';
 
 export interface Header {
@@ -34,7 +35,7 @@ export function headerOf(sets: readonly JsonObject[], flags: NamingFlags): Heade
   const role = flags.role ?? labels.get(ROLE_LABEL) ?? flags.pool;
   if (name === undefined) throw new InputError('give the set a name with --name');
   if (role === undefined)
-    throw new InputError("give --role, such as worker: without its role's label no pool takes a set");
+    throw new InputError('give --role, such as worker. A pool takes only the sets that are labelled with its role');
   if (!isDnsSubdomain(name)) {
     throw new InputError(`${quote(name)} cannot name a set. Give --name lower-case letters, digits, "-" and "."`);
   }
@@ -55,7 +56,7 @@ export interface PinnedSet {
   readonly pins: readonly Pin[];
 }
 
-/** The first set keeps the plain name, so that one which outgrows the limit is replaced and not left behind. */
+/** Divides the images among sets of 500. The first keeps the plain name, so that it replaces an earlier, smaller set. */
 export function splitSets(header: Header, pins: readonly Pin[]): PinnedSet[] {
   return Array.from({ length: Math.ceil(pins.length / MOST_PINNED_IMAGES) }, (_, index) => {
     const name = header.metadata.name + (index === 0 ? '' : `-${index + 1}`);
@@ -72,14 +73,15 @@ export function setsAsYaml(sets: readonly PinnedSet[]): string[] {
   return sets.flatMap(({ header, pins }, index) => [
     ...(index === 0 ? [] : ['---']),
     `${dump(header, { lineWidth: -1 })}spec:\n  pinnedImages:`,
-    ...pins.map(({ name, comment }) => `    - name: ${name}${comment && ` # ${printable(comment)}`}`),
+    ...pins.map(({ name, comment }) => `    - name: ${name}${formatComment(comment)}`),
   ]);
 }
 
+export function objectOf({ header, pins }: PinnedSet): JsonObject {
+  return { ...header, spec: { pinnedImages: pins.map(({ name }) => ({ name })) } };
+}
+
 export function setsAsJson(sets: readonly PinnedSet[]): unknown {
-  const items = sets.map(({ header, pins }) => ({
-    ...header,
-    spec: { pinnedImages: pins.map(({ name }) => ({ name })) },
-  }));
+  const items = sets.map(objectOf);
   return items.length === 1 ? items[0] : { apiVersion: 'v1', kind: 'List', items };
 }

@@ -1,39 +1,65 @@
-// The image names that `pin` is given: as arguments, in manifests, or in a cluster.
+// The images that `pin` is given: as arguments, in manifests, or in a cluster.
 import { existsSync } from 'node:fs';
-import { asList, asName, asObject, asText, type JsonObject } from '../kube/json.js';
-import type { Kind } from '../kube/object.js';
-import { POD_KINDS, isIntermediate, readPod } from '../kube/pod.js';
+import type { ClusterReader } from '../gather/cluster-reader.js';
+import { expand, formatName, splitReference } from '../images/reference.js';
+import { asList, asName, at } from '../kube/json.js';
+import { POD_KINDS, isIntermediate, readPod, type Pod } from '../kube/pod.js';
 import { STANDARD_INPUT } from '../manifests/files.js';
 import { readManifests, type Input } from '../manifests/read.js';
-import type { ClusterReader } from '../gather/cluster-reader.js';
+import { Globs } from '../text/glob.js';
+import { counted, quote } from '../text/quote.js';
+import { NO_COMMENT, componentOf, mergeComments, parseComment, recordedTag, type Comment } from './comments.js';
+import { entriesOf, linesOf, type Line } from './entries.js';
 
 export interface Sources extends Input {
-  readonly images: Set<string>;
+  /** Each image as it was written, with what is known of where it came from. */
+  readonly images: Map<string, Comment>;
 }
 
 function isPath(argument: string): boolean {
   return argument === STANDARD_INPUT || /^[./]|\.(?:ya?ml|json)$/i.test(argument) || existsSync(argument);
 }
 
-function imagesOf(kind: Kind, object: JsonObject): string[] {
-  if (kind !== 'PinnedImageSet') return readPod(kind, object)?.containers.map(({ image }) => image) ?? [];
-  // An entry of the wrong shape stays, to be reported rather than dropped.
-  return asList(asObject(object.spec).pinnedImages).map((entry) => asName(asObject(entry).name) ?? asText(entry));
+export function addImage({ images }: Sources, written: string, comment: Comment = NO_COMMENT): void {
+  const name = written.trim();
+  images.set(name, mergeComments(images.get(name) ?? NO_COMMENT, comment));
+}
+
+/** The images of a pod's containers and of its image volumes. */
+function imagesOf(pod: Pod | undefined): string[] {
+  const volumes = asList(pod?.spec.volumes).flatMap((volume) => asName(at(volume, ['image', 'reference'])) ?? []);
+  return [...(pod?.containers ?? []).map(({ image }) => image), ...volumes];
 }
 
 export async function readSources(words: readonly string[]): Promise<Sources> {
-  const input = await readManifests(words.filter(isPath));
-  const named = words.filter((word) => !isPath(word));
-  const written = input.manifests.flatMap(({ kind, object }) => imagesOf(kind, object));
-  for (const word of words.filter((word) => /^[a-z0-9]+$/.test(word) && isPath(word))) {
-    input.notes.push({ message: `${word} was read as a path. For the image, write ${word}:latest` });
+  const sources: Sources = { ...(await readManifests(words.filter(isPath))), images: new Map() };
+  for (const word of words) {
+    if (!isPath(word)) addImage(sources, word);
+    else if (/^[a-z0-9]+$/.test(word)) {
+      sources.notes.push({ message: `${word} was read as a path. For the image, write ${word}:latest` });
+    }
   }
-  return { ...input, images: new Set([...named, ...written].map((image) => image.trim())) };
+  const files = new Map<string, Line[]>();
+  for (const manifest of sources.manifests) {
+    for (const image of imagesOf(readPod(manifest.kind, manifest.object))) addImage(sources, image);
+    if (manifest.kind !== 'PinnedImageSet') continue;
+    const lines = files.get(manifest.file) ?? linesOf(manifest.source);
+    files.set(manifest.file, lines);
+    for (const { name, comment } of entriesOf(manifest, lines)) {
+      // A name without a digest carries its own tag, so the words after it can only be a remark.
+      const isPinned = splitReference(name).digest !== undefined;
+      addImage(sources, name, isPinned ? parseComment(comment) : { origins: [], remark: comment });
+    }
+  }
+  return sources;
 }
 
-/** Of pods and of workloads, so that one scaled to zero counts. With `classes`, only of those that use one of them. */
+/**
+ * Adds the images of pods and of workloads, so that a workload that is scaled to zero counts too. If `classes` names
+ * any RuntimeClasses, only the pods that use one of them count.
+ */
 export async function addClusterImages(
-  { images }: Sources,
+  sources: Sources,
   reader: ClusterReader,
   namespace: string | undefined,
   classes: readonly string[],
@@ -44,8 +70,34 @@ export async function addClusterImages(
         if (isIntermediate(kind, object)) continue;
         const pod = readPod(kind, object);
         if (classes.length > 0 && !classes.includes(pod?.className ?? '')) continue;
-        for (const { image } of pod?.containers ?? []) images.add(image);
+        for (const image of imagesOf(pod)) addImage(sources, image);
       }
     }
+  }
+}
+
+/** The names by which an image can be excluded: as written, in full with and without its tag, and as a component. */
+function namesOf(written: string, origin = ''): string[] {
+  const image = expand(splitReference(written));
+  const name = formatName(image);
+  const tag = recordedTag(origin)?.tag ?? image.tag;
+  return [written, name, tag && `${name}:${tag}`, componentOf(origin)].filter((known) => known !== undefined);
+}
+
+/** Drops the images and release components that match. An image stays if it also has an origin that does not match. */
+export function exclude({ images, notes }: Sources, patterns: readonly string[]): void {
+  const matchers = patterns.map((pattern) => ({ pattern, globs: new Globs([pattern]), count: 0 }));
+  const isExcluded = (names: readonly string[]): boolean => {
+    const matching = matchers.filter(({ globs }) => names.some((name) => globs.matches(name)));
+    for (const matcher of matching) matcher.count++;
+    return matching.length > 0;
+  };
+  for (const [written, comment] of images) {
+    const origins = comment.origins.filter((origin) => !isExcluded(namesOf(written, origin)));
+    if (comment.origins.length > 0 ? origins.length === 0 : isExcluded(namesOf(written))) images.delete(written);
+    else images.set(written, { ...comment, origins });
+  }
+  for (const { pattern, count } of matchers) {
+    notes.push({ message: `--exclude ${quote(pattern)} matched ${count === 0 ? 'nothing' : counted(count, 'image')}` });
   }
 }

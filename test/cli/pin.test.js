@@ -12,6 +12,18 @@ const CLASSES = [runtimeClass('windows-2019'), runtimeClass('windows-2022'), run
 const fileOf = (...objects) => join(tempFolder({ 'in.json': list(objects) }), 'in.json');
 const imagesIn = ({ stdout }) => loadAll(stdout).flatMap(({ spec }) => spec.pinnedImages.map(({ name }) => name));
 
+await t.test('flags that do not go together', async (t) => {
+  for (const [args, stderr] of [
+    [['--check', 'set.yaml'], '--check works only with --update FILE'],
+    [['--update', '--check', 'set.yaml'], 'put the file right after --update'],
+    [['--update', 'a.yaml', 'b.yaml'], '--update takes one file'],
+    [['--update', 'a.yaml', '--exclude', 'b'], 'cannot be used with'],
+    [['--update', '-'], 'cannot read standard input'],
+  ]) {
+    t.match(await runtimefit(['pin', ...args]), { code: 2, stderr });
+  }
+});
+
 await t.test('against a real registry', needs('docker-registry', 'crane'), async (t) => {
   const registry = await Registry.start();
   t.teardown(() => registry.stop());
@@ -40,7 +52,7 @@ await t.test('against a real registry', needs('docker-registry', 'crane'), async
   await registry.pushIndex('shop/old:v3', [W2019, ATTESTATION]);
   await registry.pushImage('shop/old-single:v3', W2019, { format: 'docker' });
   await registry.pushIndex('shop/nested:1', [await registry.pushIndex('shop/nested', [W2019])]);
-  await registry.pushImage('public/a:latest', LINUX, { layers: [base, Buffer.alloc(2 ** 19, 'a')] });
+  await registry.pushImage('public/a:latest', LINUX, { layers: [base, Buffer.alloc(2 ** 19, 'a')], format: 'docker' });
   await registry.pushIndex('public/b:1', [LINUX], { layers: [base, Buffer.alloc(2 ** 19, 'b')] });
   await must('crane', ['tag', '--insecure', `${host}/public/b:1`, 'stable']);
 

@@ -26,6 +26,7 @@ export interface NodePull {
 }
 
 export interface PullSubject {
+  readonly object: JsonObject;
   readonly set: PinnedImageSet;
   readonly generation: number | undefined;
   /** The pools that take the set, by name. */
@@ -64,6 +65,7 @@ export function pullSubject(object: JsonObject, reports: PullReports, view: Clus
   }
   const takers = [...(view.pools?.values() ?? [])].filter((pool) => takesSet(pool, set));
   return {
+    object,
     set,
     generation,
     pools: new Map(takers.map(({ name }) => [name, reports.pools.get(name)])),

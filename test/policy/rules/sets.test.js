@@ -97,12 +97,19 @@ const TABLE = {
   'image-platform': [
     ['arm64 on amd64', SET, holding(found(ARM), nodeIn('worker')), 'warn', 'only for linux/arm64, so 1 node of the pool "worker" cannot run it. Pin an image that has linux/amd64'],
     ['one architecture on a pool of two', SET, holding(found(AMD), nodeIn('worker'), ARM_WORKER), 'warn', 'that has linux/arm64'],
+    ['an index with only 32-bit variants', SET, holding(found({ ...AMD, architecture: '386' }, ARM), nodeIn('worker')), 'warn', 'that has linux/amd64'],
+    ['a single Wasm module', SET, holding(found({ ...AMD, os: 'wasip1', architecture: 'wasm' }), nodeIn('worker'))],
     ['both architectures', SET, holding(found(AMD, ARM), nodeIn('worker'), ARM_WORKER)],
     ['the arm64 node is in another pool', imageSet('s', [APP], 'master'), holding(found(AMD), nodeIn('master'), ARM_WORKER)],
     ['arm64 with no nodes known', SET, holding(found(ARM))],
     ['Windows, although the pool selects a Windows node', SET, holding(found(variant('windows')), nodeIn('worker'), WINDOWS_WORKER), 'warn', 'on Linux nodes only'],
     ['Windows with no nodes known', SET, holding(found(variant('windows'))), 'warn', 'on Linux nodes only'],
     ['a Helm chart', SET, holding({ ...found(), mediaType: `${OCI}.manifest.v1+json` }), 'warn', 'is not a container image'],
+  ],
+  'set-manifest-type': [
+    ['a single OCI manifest', SET, holding({ ...found(AMD), mediaType: `${OCI}.manifest.v1+json` }), 'warn', 'is a single OCI manifest'],
+    ['an index of one image', SET, holding({ ...found(AMD), mediaType: `${OCI}.index.v1+json` })],
+    ["Docker's format", SET, holding({ ...found(AMD), mediaType: 'application/vnd.docker.distribution.manifest.v2+json' })],
   ],
 };
 

@@ -10,8 +10,13 @@ export const imageMissing: Rule<SetSubject> = {
   readsRegistry: true,
   *check(subject, { images }) {
     for (const { name, path } of subject.images) {
-      if (images?.get(name)?.found !== false) continue;
-      const message = `the registry does not have ${quote(name)}, so the nodes cannot pull it. Push it, or find a current digest with \`runtimefit pin\``;
+      const facts = images?.get(name);
+      if (facts?.found !== false) continue;
+      const fault =
+        facts.why === undefined
+          ? `the registry does not have ${quote(name)}, so the nodes cannot pull it`
+          : `the nodes cannot pull ${quote(name)}: ${facts.why}`;
+      const message = `${fault}. Push it, or find a current digest with \`runtimefit pin\``;
       yield { path, value: name, message };
     }
   },

@@ -9,6 +9,8 @@ import { imageUnsupported } from './image-unsupported.js';
 import { poolDisk } from './pool-disk.js';
 import { poolSetIgnored } from './pool-set-ignored.js';
 import { poolSetInvalid } from './pool-set-invalid.js';
+import { setFailed } from './set-failed.js';
+import { setManifestType } from './set-manifest-type.js';
 import { setNoNodes } from './set-no-nodes.js';
 import { setNoPool } from './set-no-pool.js';
 
@@ -21,9 +23,10 @@ export const setRules: readonly Rule<SetSubject>[] = [
   setNoNodes,
   imageMissing,
   pinnedImagePlatform,
+  setManifestType,
   poolDisk,
 ];
 
 export const poolRules: readonly Rule<PoolSubject>[] = [poolSetInvalid, poolSetIgnored];
 
-export const openshiftRules: readonly RuleInfo[] = [...setRules, ...poolRules];
+export const openshiftRules: readonly RuleInfo[] = [...setRules, setFailed, ...poolRules];

@@ -1,4 +1,6 @@
 import { counted, listed, quote } from '../../../text/quote.js';
+import { withoutAllowed } from '../../allow.js';
+import { asWarning } from '../../decision.js';
 import { applyRules, type Context, type Fault, type Finding, type Rule } from '../../rule.js';
 import { IMAGES_PATH } from '../../subjects/openshift.js';
 import type { NodePull, PullSubject } from '../../subjects/set-pulls.js';
@@ -59,8 +61,8 @@ export const setFailed: Rule<PullSubject> = {
 
 /** The webhook does not run this rule, because an update to a failed set is usually the fix. */
 export function pullFindings(subject: PullSubject, context: Context): Finding[] {
-  const findings = applyRules([setFailed], subject, context);
-  return context.config.mode === 'enforce' ? findings : findings.map((finding) => ({ ...finding, action: 'warn' }));
+  const findings = withoutAllowed(applyRules([setFailed], subject, context), subject.object);
+  return context.config.mode === 'enforce' ? findings : findings.map(asWarning);
 }
 
 /** Says what is not known about a set's pulls, so that a lack of findings is not taken for success. */

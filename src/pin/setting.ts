@@ -1,0 +1,97 @@
+// What `pin` knows of the cluster: its classes, pools, nodes, other sets and mirrors.
+import type { ClusterOptions } from '../cluster/kubeconfig.js';
+import { ClusterReader } from '../gather/cluster-reader.js';
+import { connect } from '../gather/connect.js';
+import { openRegistry, type RegistryFlags } from '../gather/open-registry.js';
+import type { Progress } from '../gather/progress.js';
+import { State } from '../gather/state.js';
+import type { Platform } from '../images/platform.js';
+import type { MachineConfigPool } from '../kube/openshift.js';
+import { readState, type Input } from '../manifests/read.js';
+import type { Config } from '../policy/config.js';
+import type { Context } from '../policy/rule.js';
+import { classTarget, platformOf } from '../policy/subjects/class-target.js';
+import { InputError } from '../text/errors.js';
+import { listed, quote } from '../text/quote.js';
+import type { Resolver } from './resolve.js';
+
+export interface SettingFlags extends ClusterOptions, RegistryFlags {
+  readonly state?: readonly string[];
+  readonly cluster?: true;
+  readonly fromCluster?: true;
+  readonly pool?: string;
+  readonly runtimeClass?: readonly string[];
+  readonly arch: string;
+}
+
+export interface Setting extends Resolver {
+  readonly state: State;
+  /** The pool that `--pool` names. */
+  readonly pool: MachineConfigPool | undefined;
+  readonly progress: Progress;
+}
+
+function find<T>(known: ReadonlyMap<string, T> | undefined, kind: string, name: string): T {
+  const found = known?.get(name);
+  if (found) return found;
+  const names = listed([...(known?.keys() ?? [])], 8);
+  throw new InputError(`there is no ${kind} ${quote(name)}${names && `. Use one of ${names}`}`);
+}
+
+/** A live cluster is read if a flag asks for it, or if the files lack what `--pool` or `--runtime-class` needs. */
+async function stateOf(input: Input, flags: SettingFlags, progress: Progress): Promise<State> {
+  const { pool, runtimeClass: classes = [] } = flags;
+  // The sets in the input are what the output replaces, so they take no room beside it.
+  const given = input.manifests.filter(({ kind }) => kind !== 'PinnedImageSet');
+  const ofFiles = new State([...(await readState(flags.state ?? [])), ...given]);
+  const { view } = ofFiles;
+  const isLacking =
+    classes.some((name) => !view.classes.has(name)) ||
+    (pool !== undefined && (view.nodes.size === 0 || !view.pools?.has(pool)));
+  if (flags.state || !(isLacking || flags.cluster || flags.fromCluster || flags.clusterPullSecret)) return ofFiles;
+  const state = await State.ofCluster(new ClusterReader(await connect(flags), input.notes, progress));
+  for (const manifest of given) state.add(manifest);
+  return state;
+}
+
+function platformsOf(
+  { runtimeClass: names = [], arch }: SettingFlags,
+  { config, view }: Context,
+): Map<string, Platform> {
+  return new Map(
+    names.map((name) => {
+      const runtimeClass = find(view.classes, 'RuntimeClass', name);
+      const platform = platformOf(classTarget(runtimeClass, config), runtimeClass.scheduling, config);
+      return [name, { ...platform, os: platform.os ?? 'linux', architecture: platform.architecture ?? arch }];
+    }),
+  );
+}
+
+/** Runs a job with the cluster read and a registry client open, and closes the client afterwards. */
+export async function withSetting<T>(
+  input: Input,
+  flags: SettingFlags,
+  config: Config,
+  progress: Progress,
+  job: (setting: Setting) => Promise<T>,
+): Promise<T> {
+  const state = await stateOf(input, flags, progress);
+  const context = { config, view: state.view };
+  const platforms = platformsOf(flags, context);
+  const pool = flags.pool === undefined ? undefined : find(state.view.pools, 'MachineConfigPool', flags.pool);
+  const client = await openRegistry(flags, state, input.manifests);
+  try {
+    return await job({
+      client,
+      context,
+      platforms,
+      architecture: flags.arch,
+      notes: input.notes,
+      state,
+      pool,
+      progress,
+    });
+  } finally {
+    await client.close();
+  }
+}
