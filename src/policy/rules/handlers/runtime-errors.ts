@@ -7,12 +7,16 @@ const NO_SUCH_HANDLER = [
   /failed to find runtime handler ([\w-]+) from/,
 ];
 
-/** How containerd says that a handler's shim, or the OCI runtime that the shim calls, is not installed. */
-const NO_SUCH_PROGRAM = [
+/** How containerd says that a handler's shim is not installed. */
+const NO_SUCH_SHIM = [
   /binary not installed \\?"containerd-shim-[^":\\]{1,100}\\?"/,
   /invalid custom binary path: [^:]{1,200}: no such file or directory/,
-  /(?<=OCI runtime [^]{0,500})fork\/exec [^:]{1,200}: no such file or directory/,
-  /(?<=OCI runtime [^]{0,500})exec: \\?"[^"/]{1,100}": executable file not found/,
+];
+
+/** How a program that is not installed fails to start. It may be the OCI runtime, but it may also be a CNI plugin. */
+const NO_SUCH_PROGRAM = [
+  /fork\/exec [^:]{1,200}: no such file or directory/,
+  /exec: \\?"[^"/]{1,100}": executable file not found/,
 ];
 
 /** How containerd, Docker and CRI-O say that an image index has no entry for the node. */
@@ -39,7 +43,8 @@ function firstMatch(patterns: readonly RegExp[], text: string): RegExpExecArray 
 export function handlerError(text: string, handler: string): string | undefined {
   const missing = firstMatch(NO_SUCH_HANDLER, text);
   if (missing) return missing[1] === handler ? missing[0] : undefined;
-  return firstMatch(NO_SUCH_PROGRAM, text)?.[0];
+  const isOfOciRuntime = text.includes('OCI runtime create failed');
+  return firstMatch(isOfOciRuntime ? NO_SUCH_PROGRAM : NO_SUCH_SHIM, text)?.[0];
 }
 
 /** The words that say that an image has no variant for the node, if the text has any. */
