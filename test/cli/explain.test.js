@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import t from 'tap';
 import { rules } from '#dist/index.js';
 import { judge, verdicts } from '../support/judge.js';
-import { BUILD, BUILDS, OS, PROCESS, list, node, pod, runtimeClass } from '../support/objects.js';
+import { BUILD, BUILDS, OS, PLACEMENT, PROCESS, list, node, pod, runtimeClass, workload } from '../support/objects.js';
 import { runtimefit, tempFolder } from '../support/process.js';
 
 const EXAMPLES = ['--state', 'examples/cluster', '--state', 'examples/accepted'];
@@ -66,6 +66,66 @@ await t.test("a class's scheduling block leaves the webhook nothing to add or to
     t.strictSame(verdicts(judge(state[0], { state })), []);
     t.notMatch(JSON.stringify(judge(pod('p', name), { state }).patch), '/spec/');
   }
+});
+
+await t.test('a Pending or failing pod leads with its own reason', async (t) => {
+  const stored = (name, className, spec, status) => ({ ...pod(name, className, spec), status });
+  const uid = { uid: 'u', ownerReferences: [{ kind: 'StatefulSet', name: 'db', controller: true }] };
+  const nodeSelector = { [OS]: 'windows', [BUILD]: BUILDS[2022] };
+  const annotations = { [PLACEMENT]: JSON.stringify({ nodeSelector }) };
+  const unscheduled = { type: 'PodScheduled', status: 'False', reason: 'Unschedulable', message: '0/2 nodes\u001b' };
+  const crashing = {
+    name: 'app',
+    state: { waiting: { reason: 'CrashLoopBackOff' } },
+    lastState: { terminated: { exitCode: 3, reason: 'Error' } },
+  };
+  const event = (name, ofUid, message) => ({
+    apiVersion: 'v1',
+    kind: 'Event',
+    metadata: { name },
+    involvedObject: { kind: 'Pod', name: 'mounting', uid: ofUid },
+    type: 'Warning',
+    reason: 'FailedMount',
+    message,
+  });
+  const state = tempFolder({
+    's.json': list([
+      node('l'),
+      node('w25', 2025),
+      runtimeClass('windows-2022'),
+      workload('StatefulSet', 'db', 'windows-2022'),
+      stored(
+        'stale',
+        'windows-2022',
+        { metadata: { ...uid, annotations }, nodeSelector },
+        { phase: 'Pending', conditions: [unscheduled] },
+      ),
+      stored(
+        'crashing',
+        undefined,
+        { metadata: { uid: 'c' }, nodeName: 'l', os: { name: 'windows' } },
+        { phase: 'Running', containerStatuses: [crashing] },
+      ),
+      stored('mounting', undefined, { metadata: { uid: 'm' }, nodeName: 'l' }, { phase: 'Pending' }),
+      event('new', 'm', 'no such volume'),
+      event('old', 'earlier', 'of an earlier pod'),
+    ]),
+  });
+  const [stale, owner, failing, mounting] = await Promise.all(
+    ['pod/stale', 'sts/db', 'pod/crashing', 'pod/mounting'].map(
+      async (name) => (await runtimefit(['explain', name, '--state', state])).stdout,
+    ),
+  );
+  t.match(
+    stale,
+    'Pod stale\n  It is Pending, and has no node.\n  The scheduler says: Unschedulable: 0/2 nodes\\u001b\n',
+  );
+  t.match(stale, /runtimefit\/placement-stale.*no +windows +10\.0\.26100 +w25 +not labelled/s);
+  t.match(owner, /^StatefulSet db\n {2}Its pod stale is Pending.*in the pod stale, .*placement-stale/s);
+  t.match(failing, /^Pod crashing\n {2}It is failing on the node l\.\n.*app: CrashLoopBackOff\n.*Error: .* code 3/);
+  t.match(failing, /no +linux +- +l +the pod can land there, but the node does not run windows\n/);
+  t.match(failing, /yes +windows +10\.0\.26100 +w25\n/);
+  t.match(mounting, 'It is Pending on the node l.\n  The kubelet says: FailedMount: no such volume\n\n');
 });
 
 await t.test('what cannot be explained', async (t) => {
