@@ -6,7 +6,7 @@ import { valuesSchema } from '../../scripts/chart-schema.js';
 import { CHART, podOf, render, template } from '../support/chart.js';
 import { needs } from '../support/needs.js';
 import { OS } from '../support/objects.js';
-import { run, tempFolder } from '../support/process.js';
+import { inParallel, run, tempFolder } from '../support/process.js';
 
 const DEFAULTS = load(readFileSync(join(CHART, 'values.yaml'), 'utf8'));
 /** Turns on each optional object, with a certificate mode that renders the same every time. */
@@ -178,7 +178,7 @@ await t.test('rendering', needs('helm'), async (t) => {
   });
 
   await t.test('a wrong value is refused by name', async (t) => {
-    for (const [values, message] of [
+    const cases = [
       [{ replicas: 3 }, 'replicas'],
       [{ config: { rules: { 'handler-tpyo': 'off' } } }, 'handler-tpyo'],
       [{ webhook: { failurePolicy: { workloads: 'Fail' } } }, 'workloads'],
@@ -200,8 +200,10 @@ await t.test('rendering', needs('helm'), async (t) => {
       [{ autoscaling: { enabled: true, minReplicas: 7 } }, 'autoscaling.maxReplicas'],
       [{ certificate: { mode: 'existing' } }, 'certificate.existing.secretName'],
       [{ certificate: { mode: 'existing', existing: { secretName: 'a' } } }, 'certificate.existing.caBundle'],
-    ]) {
-      t.match(await template(values), { code: 1, stderr: message });
-    }
+    ];
+    await inParallel(cases.length, 2, async (index) => {
+      const [values, message] = cases[index];
+      t.match(await template(values), { code: 1, stderr: message }, message);
+    });
   });
 });

@@ -131,12 +131,13 @@ await t.test('on a cluster', needs('control plane'), async (t) => {
 
   await t.test('the emergency switch, and turning it on again', async (t) => {
     const notes = await release.apply({ webhook: { failurePolicy: { runtimeClasses: 'Fail' } } });
+    t.match(notes, 'image.repository is still the default');
     await release.stopPod(release.pod);
     const create = async () => (await plane.post(runtimeClass('a', 'runc'), '?dryRun=All')).status;
     await until('writes to be refused', async () => (await create()) === 500);
     t.equal((await plane.kubectl(.../kubectl (delete .*)/.exec(notes)[1].split(' '))).code, 0);
     await until('writes to pass', async () => (await create()) === 201);
-    await release.apply();
+    t.notMatch(await release.apply({ image: { repository: 'registry.example.com/runtimefit' } }), 'WARNING');
     await release.replacePods();
   });
 

@@ -8,6 +8,7 @@
 {{- end }}
 
 {{- if .Values.selfTest.enabled }}
+{{- /* All four objects share one name, because `helm test --logs` in Helm 3 asks for a pod named after each of them. */}}
 {{- $name := print (include "runtimefit.fullname" .) "-self-test" }}
 {{- $hook := dict "helm.sh/hook" "test" "helm.sh/hook-weight" "-1" "helm.sh/hook-delete-policy" "before-hook-creation,hook-succeeded,hook-failed" }}
 {{ include "runtimefit.serviceAccount" (dict "root" . "name" $name "annotations" $hook) }}
