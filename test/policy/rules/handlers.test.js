@@ -128,3 +128,12 @@ holds(
     return key === undefined || nodes.every(([has, ofNode]) => has === (ofNode[key] === value));
   },
 );
+
+await t.test('findings about one missing handler share a cause, so that a report can group them', async (t) => {
+  const classes = [KATA, runtimeClass('b', 'runsc')];
+  for (const nodes of [[linux('l', ['runc'])], [linux('l', ['runc']), linux('all', ['kata', 'runsc'])]]) {
+    const causeOf = (object) => judge(object, { state: [...classes, ...nodes] }).findings[0].cause;
+    t.equal(causeOf(pod('p', 'a')), causeOf(KATA));
+    t.not(causeOf(classes[1]), causeOf(KATA));
+  }
+});

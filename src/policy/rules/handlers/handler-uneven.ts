@@ -23,6 +23,7 @@ export const handlerUneven: Rule<HandlerUse> = {
     yield {
       path: use.handlerPath,
       value: handler,
+      cause: `${handler} ${narrow}`,
       message: `pods fail on ${count} of their ${countNodes(peers)} nodes, for lack of the handler ${quote(handler)}: ${listed(firstNames(lacking, 3), 3, count)}. Install it there, or ${narrow} the class's scheduling.nodeSelector`,
       uncertain: having.length === 0,
     };

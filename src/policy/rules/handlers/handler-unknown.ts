@@ -22,6 +22,7 @@ export const handlerUnknown: Rule<HandlerUse> = {
     yield {
       path: use.handlerPath,
       value: handler,
+      cause: handler,
       message: `the handler ${quote(handler)} ${isFailing ? 'is failing on' : 'is missing from'} the ${counted(countNodes(peers), 'node')} that pods can land on, so they cannot start. ${advice}`,
     };
   },
