@@ -1,14 +1,20 @@
 // `runtimefit check` as a whole process, start-up included.
 import assert from 'node:assert/strict';
-import { truncateSync } from 'node:fs';
+import { readFileSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { dump } from 'js-yaml';
 import { runtimeClass, workload } from '../test/support/objects.js';
-import { must, runtimefit, tempFolder } from '../test/support/process.js';
+import { ROOT, must, run as runProgram, tempFolder } from '../test/support/process.js';
 import { medians } from './support/measure.js';
 import { fullNode, times } from './support/samples.js';
 
-/** A tenth are nodes and a hundredth classes, so that the state grows too. Each Deployment is patched, half warned. */
+/** The file that an installed `runtimefit` runs. */
+const BIN = join(ROOT, JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8')).bin.runtimefit);
+
+/**
+ * A tenth of the objects are nodes and a hundredth are classes, so that the cluster grows with the input. Every
+ * Deployment gets a patch, and half of them get a warning.
+ */
 function manifests(count) {
   const objectAt = (index) => {
     if (index % 100 === 0) return runtimeClass(`windows-2022-c${index / 100}`);
@@ -23,9 +29,10 @@ export async function run(report) {
   const bomb = times(30, (n) => `a${n}: &a${n} [${Array(9).fill(n ? `*a${n - 1}` : 'x')}]`).join('\n');
   const folder = tempFolder({ 1000: manifests(1000), 10000: manifests(10_000), bomb, huge: '' });
   truncateSync(join(folder, 'huge'), 64 * 2 ** 20 + 1);
-  // Extra authorities cost every Node.js process as much as our whole start-up, and would flatter the ratio.
+  // Loading extra certificate authorities takes Node.js as long as our whole start-up, which would flatter the ratio.
   const options = { env: { NODE_EXTRA_CA_CERTS: undefined } };
-  const check = (file, code) => async () => assert.equal((await runtimefit(['check', file], options)).code, code);
+  const check = (file, code) => async () =>
+    assert.equal((await runProgram(process.execPath, [BIN, 'check', file], options)).code, code);
 
   const empty = () => must(process.execPath, ['-e', '0'], options);
   const [bare, small] = await medians([empty, check('examples/rejected/handler.yaml', 1)], 31);

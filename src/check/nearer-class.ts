@@ -8,7 +8,7 @@ import type { InputManifest } from './input.js';
 export interface Choice {
   readonly manifest: InputManifest;
   readonly runtimeClass: RuntimeClass;
-  /** How many steps down from the shared folder its file is. */
+  /** How many levels its file is below the folder that it shares with the pod. */
   readonly depth: number;
   /** A different definition that is just as near. */
   readonly rival?: InputManifest | undefined;

@@ -9,7 +9,7 @@ const METADATA = [
   ['metadata', 'annotations'],
 ];
 
-/** The maps of strings that decide a verdict. */
+/** The paths of the labels, annotations and selectors that the rules read. */
 function stringMaps(kind: Kind, object: JsonObject): string[][] {
   if (kind === 'RuntimeClass') return [...METADATA, ['scheduling', 'nodeSelector']];
   if (kind === 'PinnedImageSet' || kind === 'Namespace') return METADATA;
@@ -18,7 +18,7 @@ function stringMaps(kind: Kind, object: JsonObject): string[][] {
   return [...METADATA, ['spec', 'nodeSelector']].map((path) => [...pod.path.map(String), ...path]);
 }
 
-/** Values that YAML reads as a number or a boolean, where the API server takes only a string. */
+/** Finds the values that YAML reads as a number or a boolean, where the API server takes only a string. */
 export function* unquotedValues(kind: Kind, object: JsonObject): Generator<[Path, number | boolean]> {
   for (const path of stringMaps(kind, object)) {
     for (const [key, value] of Object.entries(asObject(at(object, path)))) {

@@ -1,4 +1,4 @@
-// Plain scalars as kubectl resolves them: YAML 1.1 without dates or base 60, and with Go's integer prefixes.
+// Reads unquoted values as kubectl does: by YAML 1.1 without dates or base 60, and with Go's integer prefixes.
 import { FAILSAFE_SCHEMA, Type, type Schema } from 'js-yaml';
 
 const NULL = /^(?:~|null|Null|NULL)$/;

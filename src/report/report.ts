@@ -42,14 +42,14 @@ export interface NotJudged extends Located {
   count: number;
 }
 
-/** A class against the nodes of one OS and build. */
+/** How one class suits the nodes of one OS and build. */
 export interface ClassRow {
   readonly class: string;
   readonly handler: string;
   readonly os: string | null;
   readonly build: string | null;
   readonly nodes: number;
-  /** Null where none of them reports its handlers. */
+  /** How many of the nodes have the handler. It is null if none of them reports its handlers. */
   readonly withHandler: number | null;
   /** How many of the nodes do not report their handlers. */
   readonly silent?: number;
