@@ -1,16 +1,16 @@
 import { Ajv, type ErrorObject } from 'ajv';
-import { asList, asObject } from '../kube/json.js';
+import { asList } from '../kube/json.js';
 import { PLACEMENT_ANNOTATION, isDnsLabel, isDnsSubdomain, isLabelValue } from '../kube/names.js';
 import { parseQuantity } from '../kube/quantity.js';
 import { defaultConfig, type Config } from '../policy/config.js';
 import { Globs } from '../text/glob.js';
 import { quote } from '../text/quote.js';
-import { nearest } from '../text/similar.js';
 import { Releases, buildOfVersion } from '../windows/releases.js';
 import type { WindowsSettings } from '../windows/target.js';
 import { ConfigError, fail } from './error.js';
 import { imageSettings } from './images.js';
 import { configSchema, type ConfigFile } from './schema.js';
+import { unknownKeyAdvice } from './unknown-key.js';
 
 const TYPE_NAMES = new Map([
   ['object', 'a mapping'],
@@ -23,8 +23,7 @@ function schemaError({ instancePath, keyword, params, parentSchema, data, messag
   const path = steps.map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
   if (keyword === 'additionalProperties') {
     const key = String(params.additionalProperty);
-    const known = Object.keys(asObject(parentSchema?.properties));
-    return new ConfigError([...path, key], `unknown key. The nearest known one is ${quote(nearest(key, known))}`);
+    return new ConfigError([...path, key], `unknown key. ${unknownKeyAdvice(key, parentSchema)}`);
   }
   if (keyword === 'enum') {
     const choices = asList(params.allowedValues).filter((choice) => typeof choice === 'string');

@@ -42,9 +42,3 @@ export function describeMisfit(misfit: Misfit): string {
       return 'cordoned or not Ready';
   }
 }
-
-export function misfits(scheduling: Scheduling, node: Node): string[] {
-  return whyNotFit(scheduling, node)
-    .filter(({ type }) => type !== 'unavailable')
-    .map(describeMisfit);
-}

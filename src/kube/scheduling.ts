@@ -124,5 +124,3 @@ export function isAccepted(scheduling: Scheduling, node: Node): boolean {
 export function fits(scheduling: Scheduling, node: Node): boolean {
   return isSelected(scheduling, node) && isAccepted(scheduling, node);
 }
-
-export { misfits } from './misfit.js';

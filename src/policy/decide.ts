@@ -54,15 +54,6 @@ export function podSubject(pod: Pod, namespace: string | undefined, stage: Stage
   );
 }
 
-export function podSubjectOf(
-  request: Request,
-  context: Context,
-): (PodSubject & { runtimeClass: NonNullable<PodSubject['runtimeClass']> }) | undefined {
-  const pod = podToAdmit(request, context);
-  const subject = pod && podSubject(pod, namespaceOf(request.object), 'manifest', context);
-  return subject?.runtimeClass && Object.assign(subject, { runtimeClass: subject.runtimeClass });
-}
-
 function podDecision(request: Request, pod: Pod, stage: Stage, context: Context): Decision {
   const { object, namespace = namespaceOf(object) } = request;
   const isScoped = isInScope(pod, namespace, context.config);

@@ -13,7 +13,8 @@ handlers: {allowed: [runc, "kata*"]}\r
 windows:\r
   handlers: {legacy: {build: 1809, isolation: hyperv}, next: {build: insider}}\r
   releases: {insider: 10.0.27000}\r
-pods: {placement: exact, handlerAnnotations: {example.com/handler: ["kata-*"]}}\r
+images: {registries: ["*.Example.com", "localhost:5000", index.docker.io], wait: 250ms}\r
+pods: {scope: all, placement: exact, handlerAnnotations: {example.com/handler: ["kata-*"]}}\r
 pinnedImages: {reserve: 1Gi}\r
 `);
   t.equal(config.mode, 'audit');
@@ -24,6 +25,10 @@ pinnedImages: {reserve: 1Gi}\r
     next: { build: 27000, isolation: undefined },
   });
   t.strictSame([config.pods.placement, ...config.pods.handlerAnnotations.keys()], ['exact', 'example.com/handler']);
+  t.strictSame(
+    [config.pods.scope, config.images.waitMs, ...config.images.registries.patterns],
+    ['all', 250, '*.example.com', 'localhost:5000', 'docker.io'],
+  );
   t.equal(config.pinnedImages.reserve, 2 ** 30);
 });
 
@@ -44,6 +49,16 @@ await t.test('a fault is one line with the file, the line and the cause', async 
     ['windows: {releases: {a: "27000"}}', 'Write it as "10.0.27000"'],
     ['pods: {handlerAnnotations: {"a b": [x]}}', 'cannot be an annotation key'],
     ['pinnedImages: {reserve: 16GB}', '"16GB" is not a quantity'],
+    ['namespaces: {optIn: true}', 'namespaces: unknown key. It is a value of the Helm chart'],
+    ['config: {mode: audit}', 'Give only what is under config'],
+    ['scope: all', 'Write it under pods'],
+    ['pods: {colour: red}', 'The keys here are scope, placement, handlerAnnotations'],
+    ['rules: {nothing-like-it: warn}', '`runtimefit rules` lists the rule ids'],
+    [
+      'images: {registries: ["https://quay.example/team"]}',
+      'images.registries[0]: "https://quay.example/team" is not a host. Write only the host and its port, as in "quay.example"',
+    ],
+    ['images: {wait: 1m}', '"1m" is not a duration of up to 30s'],
     ['__proto__: {mode: audit}', 'unknown key'],
     ['- a', 'the configuration must be a mapping, not a list'],
     ['mode: [', 'not valid YAML'],

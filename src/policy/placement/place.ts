@@ -5,8 +5,6 @@ import { placeBuild } from './build.js';
 import { placeOs } from './os.js';
 import { because, changesPlacement, type Candidate, type Placement, type Reason } from './placement.js';
 
-export { changesPlacement, type Reason } from './placement.js';
-
 /** Why nothing was added for the build, where nothing says which build the pod needs. */
 function reasonWithoutBuild(placement: Placement, { needs }: Candidate, isWindowsOnly: boolean): Reason {
   if (placement.reason === 'os-unconfirmed' || placement.reason === 'image-unconfirmed') return placement.reason;

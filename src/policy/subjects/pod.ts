@@ -92,10 +92,6 @@ export class PodSubject implements HandlerUse {
     return this.needs.target;
   }
 
-  get hasWindowsBuild(): boolean {
-    return this.target.containerOs?.value === 'windows' && !this.pod.hostProcess;
-  }
-
   /** The nodes that the pod can land on once it is placed, whether or not they are Ready and uncordoned. */
   fitting(): readonly NodeGroup[] {
     if (this.pod.nodeName !== undefined) return this.node ? [groupOfOne(this.node)] : [];
@@ -124,8 +120,15 @@ export class PodSubject implements HandlerUse {
     return ofClass === this.scheduling.nodeSelector.get(key) ? undefined : ofClass;
   }
 
+  /** A registry that is down, or that answered only after /mutate, must not get the pod refused. */
+  missedImages({ unreadImages = [] }: Context): boolean {
+    const isFinal = this.stage === 'validating' && this.pod.kind === 'Pod';
+    return unreadImages.length > 0 || (isFinal && this.advice.additions.some(({ source }) => source === 'image'));
+  }
+
   /** A selector entry that comes from the class is for the class's owner to fix. */
   inherits(key: string): boolean {
-    return this.runtimeClass?.scheduling.nodeSelector.has(key) === true && this.clash(key) === undefined;
+    const ofClass = this.runtimeClass?.scheduling.nodeSelector.get(key);
+    return ofClass !== undefined && ofClass === this.scheduling.nodeSelector.get(key);
   }
 }

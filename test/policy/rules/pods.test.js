@@ -1,6 +1,16 @@
 import t from 'tap';
 import { indexOf } from '../../support/facts.js';
-import { BUILD, BUILDS, OS, PROCESS, affinity, inNamespace, pod, runtimeClass, workload } from '../../support/objects.js';
+import {
+  BUILD,
+  BUILDS,
+  OS,
+  PROCESS,
+  affinity,
+  inNamespace,
+  pod,
+  runtimeClass,
+  workload,
+} from '../../support/objects.js';
 import {
   linux,
   windows,
@@ -20,7 +30,9 @@ const ON_WINDOWS = { nodeSelector: { [OS]: 'windows' } };
 const VM = { ...runtimeClass('vm', 'kata'), overhead: { podFixed: { cpu: '250m' } } };
 const BETA = { ...runtimeClass('a', 'runc'), apiVersion: 'node.k8s.io/v1beta1' };
 const SLA = windows('w', 2022, { taints: [{ ...TAINT, key: 'sla', value: '950' }] });
-const GPU_POD = { containers: [{ name: 'c', image: 'i', resources: { limits: { 'example.com/gpu': 1, 'example.com/gpumem': 3000 } } }] };
+const GPU_POD = {
+  containers: [{ name: 'c', image: 'i', resources: { limits: { 'example.com/gpu': 1, 'example.com/gpumem': 3000 } } }],
+};
 const GPU = linux('gpu', ['nvidia'], { taints: [{ key: 'example.com/gpu', effect: 'NoSchedule' }] });
 GPU.status.allocatable['example.com/gpu'] = '1';
 const kubelet = (kubeletVersion) => ({ ...linux(kubeletVersion), status: { nodeInfo: { kubeletVersion } } });
@@ -29,7 +41,7 @@ const kubelet = (kubeletVersion) => ({ ...linux(kubeletVersion), status: { nodeI
 const TABLE = {
   'class-missing': [
     ['against a cluster', pod('p', 'gone'), { caller: 'check', classesFrom: 'cluster' }, 'deny', 'there is no RuntimeClass "gone", so the API server refuses new pods. Create the class'],
-    ['against --state', pod('p', 'windows-2022s'), { state: [HINTED], caller: 'check', classesFrom: 'state' }, 'warn', 'Use "windows-2022", or create'],
+    ['against --state', pod('p', 'windows-2022s'), { state: [HINTED], caller: 'check', classesFrom: 'state' }, 'warn', 'use "windows-2022" if you meant'],
     ['in an audit', pod('p', PROCESS), { state: [HINTED], caller: 'audit', classesFrom: 'cluster' }, 'warn', 'Use "windows-2022", the class that has it'],
     ['where classes are not known', pod('p', 'gone'), { caller: 'check' }],
   ],
@@ -95,6 +107,7 @@ const TABLE = {
     ['a cordon', pod('p', 'w'), { state: [DECLARED, windows('old', 2019), windows('w', 2022, { cordoned: true })] }, 'warn', '"w", is cordoned or not Ready'],
     ['a label that the right nodes lack', pod('p', 'w', { nodeSelector: { zone: 'a' } }), { state: [DECLARED, windows('old', 2019, { labels: { zone: 'a' } }), windows('w')] }, 'warn', '"w", is not labelled zone=a'],
     ['a Windows pod without a class', pod('p', undefined, ON_WINDOWS), { state: [linux('l')] }, 'warn', 'no node runs windows at present'],
+    ['spec.os of an OS that no node has', pod('p', undefined, { os: { name: 'windows' } }), { state: [linux('l')] }, 'warn', 'spec.os.name: is "windows", but the scheduler ignores this field'],
     ['a Linux pod without a class', pod('p', undefined, { nodeSelector: { zone: 'a' } }), { state: [linux('l')] }],
     ['a DaemonSet that selects no node', workload('DaemonSet', 'd', 'n', { nodeSelector: { zone: 'a' } }), { state: [runtimeClass('n', 'runc'), linux('l')] }],
     ['a GPU pod is given its toleration, and cannot reach a CPU node', pod('p', 'n', GPU_POD), { state: [runtimeClass('n', 'nvidia'), GPU, linux('cpu', ['runc'])] }],

@@ -13,7 +13,7 @@ export const buildUnselected: Rule<PodSubject> = {
   defaultAction: 'warn',
   summary: 'A Windows pod can land on builds that share no images, and nothing shows which it needs.',
   yieldsTo: ['pod-no-nodes', 'image-platform', 'image-tag-mismatch', 'image-index-ambiguous'],
-  *check(subject, { config, unreadImages }) {
+  *check(subject, context) {
     const { needs, target, scheduling } = subject;
     const isExempt =
       needs.hostProcess || needs.runsWasm || target.containerOs?.value === 'linux' || isolationOf(target) === 'hyperv';
@@ -21,19 +21,19 @@ export const buildUnselected: Rule<PodSubject> = {
     const nodes = subject.fitting();
     // A pod that can land on Linux nodes too gets `os-unselected`.
     if (nodes.some(({ sample }) => sample.os !== 'windows')) return;
-    const hosts = [...new Set(nodes.flatMap(({ sample }) => hostBuild(sample, config.windows.releases) ?? []))].sort(
-      (a, b) => a - b,
-    );
+    const hosts = [
+      ...new Set(nodes.flatMap(({ sample }) => hostBuild(sample, context.config.windows.releases) ?? [])),
+    ].sort((a, b) => a - b);
     const [oldest] = hosts;
     if (oldest === undefined || hosts.every((host) => canRun(host, oldest, 'process'))) return;
     const labels = listed(hosts.map(labelOf));
-    const message = `the pod can land on ${labels}, where one image seldom runs on all. Add nodeSelector: {${BUILD_LABEL}: <the build of its images>}`;
+    const message = `the pod can land on ${labels}, and nothing shows that its images have each build. Add nodeSelector: {${BUILD_LABEL}: <their build>}, or confirm them with \`check --registry\``;
     yield {
       path: ['spec', 'nodeSelector'],
       value: labels,
       message,
       cause: labels,
-      uncertain: Boolean(unreadImages?.length),
+      uncertain: subject.missedImages(context),
     };
   },
 };

@@ -7,7 +7,9 @@ function fixFor(name: string, { view }: Context): string {
   const withHandler = [...view.classes.values()].find(({ handler }) => handler === name);
   if (withHandler) return `That is the name of a handler. Use ${quote(withHandler.name)}, the class that has it`;
   const near = view.classes.has(name.toLowerCase()) ? name.toLowerCase() : nearMiss(name, [...view.classes.keys()]);
-  return near === undefined ? 'Create the class, or remove the field' : `Use ${quote(near)}, or create the class`;
+  return near === undefined
+    ? 'Create the class, or remove the field'
+    : `Create the class, or use ${quote(near)} if you meant that one`;
 }
 
 export const classMissing: Rule<Pod> = {

@@ -113,7 +113,7 @@ function againstNodes(
   const uncertain = isolationOf(subject.target) === 'hyperv';
   if (node)
     return {
-      message: `so it cannot start on the node ${quote(node.name)}. Create the pod again for another node, or ${remake(image, platforms)}`,
+      message: `so it cannot start on the node ${quote(node.name)}. Create the pod again with a nodeSelector for nodes that can run it, or ${remake(image, platforms)}`,
       uncertain,
     };
   if (groups.length === subject.fitting().length && (left.length > 0 || reachable(advice).length === 0)) {

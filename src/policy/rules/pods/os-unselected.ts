@@ -22,7 +22,7 @@ export const osUnselected: Rule<PodSubject> = {
   defaultAction: 'warn',
   summary: 'The pod can land on Linux and on Windows nodes, and nothing shows that it runs on both.',
   yieldsTo: ['pod-os-conflict', 'pod-no-nodes', 'image-platform', 'image-tag-mismatch'],
-  *check(subject, { unreadImages }) {
+  *check(subject, context) {
     const { pod, needs, scheduling } = subject;
     const nodes = subject.fitting();
     const windows = nodes.filter(({ sample }) => sample.os === 'windows');
@@ -40,13 +40,12 @@ export const osUnselected: Rule<PodSubject> = {
     const taintHelps =
       !isForWindows && !scheduling.tolerations.some((toleration) => tolerates(toleration, WINDOWS_TAINT));
     const message = `${harm}, and nothing shows that it runs there. Add nodeSelector: {${OS_LABEL}: ${os}}${taintHelps ? `, or taint the Windows nodes with ${describeTaint(WINDOWS_TAINT)}` : ''}`;
-    // A registry that is down must not get a pod refused.
     yield {
       path: ['spec', 'nodeSelector'],
       value: os,
       message,
       cause: message,
-      uncertain: Boolean(unreadImages?.length),
+      uncertain: subject.missedImages(context),
     };
   },
 };

@@ -7,6 +7,7 @@ import { restsOnImages } from '../../patch/record.js';
 import { selectedBuilds } from '../../placement/constraints.js';
 import type { PodSubject } from '../../subjects/pod.js';
 import type { Rule } from '../../rule.js';
+import { leaveNode } from './wrong-node.js';
 
 export const podBuildConflict: Rule<PodSubject> = {
   id: 'pod-build-conflict',
@@ -33,7 +34,7 @@ export const podBuildConflict: Rule<PodSubject> = {
       needs.images.length > 0 && needs.runsOn({ os: 'windows', build: host }, 'tag');
     const where = node?.build === undefined ? '' : `${quote(node.name)} at `;
     const fix = node
-      ? 'Create the pod again without a nodeName'
+      ? leaveNode(pod)
       : `Select "${labelOf(build)}"${subject.inherits(BUILD_LABEL) ? ' in the class' : ', remove the field'}`;
     yield {
       path: ['spec', ...chosen.path],

@@ -4,6 +4,7 @@ import type { NodeGroup } from '../../../kube/node-group.js';
 import type { Node } from '../../../kube/node.js';
 import { hasItsNode } from '../../../kube/pod.js';
 import { termAllows, type Scheduling } from '../../../kube/scheduling.js';
+import { flowYaml } from '../../../text/flow-yaml.js';
 import { clip, listed, printable, quote } from '../../../text/quote.js';
 import { describeBuild } from '../../../windows/releases.js';
 import { isBuildCertain } from '../../../windows/target.js';
@@ -94,6 +95,19 @@ export const podNoNodes: Rule<PodSubject> = {
     if (!runtimeClass && !changesPlacement(advice) && !asksForWindows(pod)) return;
     const message = explanation(subject, context);
     if (message === undefined) return;
+    // The scheduler ignores spec.os, so a pod that we do not place does not wait for a node. It fails on another.
+    if (
+      pod.os !== undefined &&
+      subject.fitting().some(({ sample }) => sample.available && (sample.os ?? pod.os) !== pod.os)
+    ) {
+      const harm = `is ${quote(pod.os)}, but the scheduler ignores this field, and every node that takes the pod at present has another OS, so the kubelet rejects it`;
+      yield {
+        path: ['spec', 'os', 'name'],
+        value: pod.os,
+        message: `${harm}. Add nodeSelector: ${flowYaml({ [OS_LABEL]: clip(pod.os) })}, and give it such a node`,
+      };
+      return;
+    }
     yield {
       path: runtimeClass ? subject.handlerPath : ['spec', 'nodeSelector'],
       value: runtimeClass?.name ?? '',

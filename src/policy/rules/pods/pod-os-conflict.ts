@@ -3,6 +3,7 @@ import { describeSource } from '../../../windows/target.js';
 import { rulesOutOs } from '../../placement/constraints.js';
 import type { Rule } from '../../rule.js';
 import type { PodSubject } from '../../subjects/pod.js';
+import { leaveNode } from './wrong-node.js';
 
 interface RequiredOs {
   readonly os: string;
@@ -54,7 +55,7 @@ export const podOsConflict: Rule<PodSubject> = {
       yield {
         path: ['spec', 'nodeName'],
         value: node.os,
-        message: `${quote(node.name)} runs ${quote(node.os)}, but ${need}, so the pod cannot start. Create it again with a nodeSelector for ${os} and no nodeName`,
+        message: `${quote(node.name)} runs ${quote(node.os)}, but ${need}, so the pod cannot start. Give it a nodeSelector for ${os}. ${leaveNode(pod)}`,
         uncertain: true,
       };
     }
