@@ -32,7 +32,10 @@ export function refusePrivateLiteral({ hostname }: URL): void {
 /** A socket's own DNS look-up, so that the addresses that are tested are the ones that it connects to. */
 export const lookUpPublic: LookupFunction = (hostname, options, done) => {
   lookup(hostname, options, (error, found, family) => {
-    if (error) return done(error, []);
+    if (error) {
+      done(error, []);
+      return;
+    }
     const addresses = typeof found === 'string' ? [found] : found.map(({ address }) => address);
     const refused = addresses.find((address) => !isPublic(address));
     done(refused === undefined ? null : new PrivateAddressError(refused), found, family);

@@ -80,7 +80,7 @@ export class Registry {
     const running = start('docker-registry', ['serve', join(tempFolder({ 'config.yml': config }), 'config.yml')]);
     const url = `${tls ? 'https' : 'http'}://${host}`;
     await until('the registry', () => send(`${url}/v2/`, { ca: pair.cert, agent: false }));
-    return Object.assign(new Registry(), { host, url, storage, caFile: pair.certFile, running });
+    return Object.assign(new Registry(), { host, url, realm: token.realm, storage, caFile: pair.certFile, running });
   }
 
   stop() {
