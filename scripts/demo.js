@@ -1,15 +1,17 @@
-// A real control plane on loopback, the chart, the example nodes, and a short tour with kubectl.
+// A short tour with kubectl, on a real control plane and a real registry on loopback, with the chart and the example nodes.
 import { ControlPlane } from '../test/support/control-plane.js';
+import { boundNodes, pushFor } from '../test/support/mixed-cluster.js';
 import { MAIN, run, until } from '../test/support/process.js';
+import { Registry } from '../test/support/registry.js';
 import { Release } from '../test/support/release.js';
 import { CONTROL_PLANE, requireTools } from './tools.js';
 
-requireTools(CONTROL_PLANE);
+requireTools([...CONTROL_PLANE, 'docker-registry']);
 const interrupted = new Promise((resolve) => ['SIGINT', 'SIGTERM'].forEach((signal) => process.on(signal, resolve)));
 void interrupted.then(() => process.exit());
 
-console.log('# Starting etcd, kube-apiserver, kube-scheduler and kube-controller-manager');
-const plane = await ControlPlane.start({ controllers: true });
+console.log('# Starting etcd, kube-apiserver, kube-scheduler, kube-controller-manager and a registry');
+const [plane, registry] = await Promise.all([ControlPlane.start({ controllers: true }), Registry.start()]);
 
 async function show(comment, line, expected = 0) {
   const [program, ...args] = line.split(' ');
@@ -21,22 +23,43 @@ async function show(comment, line, expected = 0) {
 
 await plane.define('machineconfiguration.openshift.io', 'PinnedImageSet', 'Cluster');
 await show('Linux, Windows Server 2019 and 2022 nodes', 'kubectl create -f examples/cluster/nodes.yaml');
-console.log('\n# Installing the chart with Helm. With no kubelet here, its pod runs as a local process');
-const release = await Release.start(plane);
+await pushFor(registry, 'shop/billing:1.4', ['windows-2019']);
+await pushFor(registry, 'shop/api:1.4', ['linux-amd64', 'linux-arm64']);
+const deploy = (app) => `kubectl create deployment ${app} --replicas=4 --image=${registry.host}/shop/${app}:1.4`;
+
+async function showPods(comment, app) {
+  await boundNodes(plane, 'default', app, 4);
+  const columns = 'NAME:.metadata.name,NODE:.spec.nodeName,SELECTOR:.spec.nodeSelector';
+  await show(comment, `kubectl get pods -l app=${app} -o custom-columns=${columns}`);
+}
+
+await show('A Deployment with no class and no selector. Its image is for Windows Server 2019 only', deploy('billing'));
+await showPods('Without runtimefit, the scheduler puts its pods on any node', 'billing');
+await show('Remove it', 'kubectl delete deployment billing');
+// No kubelet confirms that the pods have stopped.
+await until('the ReplicaSet to go', async () => (await plane.get('replicasets')).items.length === 0);
+await plane.kubectl('delete', 'pods', '--all', '--force');
+
+console.log('\n# Installing the chart with pods.scope: all, and with the registry in images.registries');
+console.log('# There is no kubelet here, so its pod runs as a local process');
+const config = { pods: { scope: 'all' }, images: { registries: [registry.host] } };
+const release = await Release.start(plane, { config, registry: { plainHttp: true } });
+await show('The same Deployment', deploy('billing'));
+await showPods('Every pod is on a 2019 node', 'billing');
+await show('A Deployment whose image is for Linux', deploy('api'));
+await showPods('Every pod is on a Linux node', 'api');
+
 await show('A handler that cannot exist', 'kubectl apply -f examples/rejected/handler.yaml', 1);
-if (plane.minor >= 31) await show('One that no node has', 'kubectl apply -f examples/rejected/typo.yaml', 1);
+if (plane.minor >= 31) await show('A handler that no node has', 'kubectl apply -f examples/rejected/typo.yaml', 1);
 await show('A pinned image with a tag', 'kubectl apply -f examples/rejected/tagged-set.yaml', 1);
-await show('Good classes', 'kubectl apply -f examples/cluster/classes.yaml');
+await show('RuntimeClasses that are correct', 'kubectl apply -f examples/cluster/classes.yaml');
 await show('A Deployment that names only its class', 'kubectl apply -f examples/accepted/web.yaml');
-await until('the pods', async () => (await plane.get('pods')).items.filter(({ spec }) => spec.nodeName).length === 4);
-const columns = 'NAME:.metadata.name,NODE:.spec.nodeName,SELECTOR:.spec.nodeSelector';
-await show('Its pods are on 2022 nodes', `kubectl get pods -o custom-columns=${columns}`);
-await show('An image for another release', 'kubectl apply -f examples/accepted/old-image.yaml');
-await show('Why', 'runtimefit explain runtimeclass/windows-2022');
+await showPods('Its pods are on 2022 nodes', 'web');
+await show('An image for another Windows version than its class', 'kubectl apply -f examples/accepted/old-image.yaml');
+await show('What the class needs, and which nodes fit it', 'runtimefit explain runtimeclass/windows-2022');
 
 if (process.argv.includes('--keep')) {
   console.log(`\nThe cluster is up until Ctrl-C:\n  export KUBECONFIG=${plane.kubeconfig}`);
   await interrupted;
 }
-await release.stop();
-await plane.stop();
+await Promise.all([release, registry, plane].map((running) => running.stop()));
