@@ -10,15 +10,19 @@ import { CLASS, POD_REVIEW, fullNode, fullPod, times } from './support/samples.j
 
 const only = (name) => ({ matchLabels: { 'kubernetes.io/metadata.name': name } });
 
-/** The chart's own entries, pointed at the stub. */
-async function registerStub(plane, stub) {
-  for (const type of ['mutating', 'validating']) {
-    const { apiVersion, kind, webhooks } = await plane.get(`${type}webhookconfiguration`, 'runtimefit');
-    const [entry] = webhooks;
-    const clientConfig = { url: stub.url + entry.clientConfig.service.path, caBundle: btoa(stub.tls.ca) };
-    const copy = { ...entry, clientConfig, namespaceSelector: only('stub') };
-    await plane.create({ apiVersion, kind, metadata: { name: 'stub' }, webhooks: [copy] });
-  }
+/** Registers a copy of the chart's entry for pods, for one namespace. With a stub, the copy calls that instead. */
+async function copyEntry(plane, type, name, stub) {
+  const { apiVersion, kind, webhooks } = await plane.get(`${type}webhookconfiguration`, 'runtimefit');
+  const [entry] = webhooks;
+  const clientConfig = stub
+    ? { url: stub.url + entry.clientConfig.service.path, caBundle: btoa(stub.tls.ca) }
+    : entry.clientConfig;
+  await plane.create({
+    apiVersion,
+    kind,
+    metadata: { name },
+    webhooks: [{ ...entry, clientConfig, namespaceSelector: only(name) }],
+  });
 }
 
 function registerPolicy(plane, patch) {
@@ -47,7 +51,7 @@ export async function run(report) {
       'runtime-config': 'admissionregistration.k8s.io/v1beta1=true',
     },
   });
-  const names = ['none', 'policy', 'stub', 'ours'];
+  const names = ['none', 'policy', 'stub', 'ours', 'once'];
   await plane.create(CLASS, ...times(50, fullNode));
   await plane.create(...names.map((name) => namespace(name, { 'runtimefit.dev/enabled': String(name === 'ours') })));
   const release = await Release.start(plane, { namespaces: { optIn: true } });
@@ -56,7 +60,8 @@ export async function run(report) {
   await release.replacePods({ host: release.address, port: release.port });
   const patch = atob((await release.pod.post('/mutate', POD_REVIEW, release.pod.tls)).json.response.patch);
   const stub = await startContender('bench/contenders/fastify.js', { PATCH: patch });
-  await registerStub(plane, stub);
+  for (const type of ['mutating', 'validating']) await copyEntry(plane, type, 'stub', stub);
+  await copyEntry(plane, 'mutating', 'once');
   await registerPolicy(plane, JSON.parse(patch));
 
   let count = 0;
@@ -66,7 +71,7 @@ export async function run(report) {
     return true;
   };
   for (const name of names) await until(name, () => create(name), 30);
-  const [none, policy, stubbed, ours] = await medians(
+  const [none, policy, stubbed, ours, once] = await medians(
     names.map((name) => () => create(name)),
     1500,
     500,
@@ -76,5 +81,8 @@ export async function run(report) {
   report('with a stub', stubbed, 'ms');
   report('with runtimefit', ours, 'ms');
   report('runtimefit against the stub', ours / stubbed, 'x', { atMost: 1.1 });
+  report('runtimefit against the MutatingAdmissionPolicy', ours / policy, 'x');
+  // No chart value gives this. It shows the price of validating a pod after the last mutating webhook has run.
+  report('the same if pods were never sent to /validate', once / policy, 'x');
   await Promise.all([stub.stop(), release.stop(), plane.stop()]);
 }

@@ -1,4 +1,4 @@
-// The chart's pod on a real API server with 5,000 nodes: cost, memory, hostile bodies and a new certificate.
+// The chart's pod on a real API server with 5,000 nodes: cost, memory, hostile requests, a new certificate, images.
 import assert from 'node:assert/strict';
 import { X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
@@ -8,23 +8,23 @@ import { connect } from 'node:tls';
 import { parseQuantity } from '#dist/kube/quantity.js';
 import { makeCertificate } from '../certs/make.js';
 import { ControlPlane } from '../test/support/control-plane.js';
+import { review } from '../test/support/objects.js';
 import { inParallel, start, until } from '../test/support/process.js';
 import { Release, project } from '../test/support/release.js';
-import { TcpProxy } from '../test/support/tcp-proxy.js';
+import { COSTLY_PODS } from './support/costly-pods.js';
 import { Driver, rates } from './support/driver.js';
-import { median, memory } from './support/measure.js';
-import { CLASS, POD_REVIEW, VALUES, fullNode } from './support/samples.js';
+import { cpuSeconds, median, memory } from './support/measure.js';
+import { CLASS, POD_REVIEW, VALUES, fullNode, reviewWith } from './support/samples.js';
+import { startSyntheticRegistry } from './support/synthetic-registry.js';
 
 async function clusterOf(size) {
   const plane = await ControlPlane.start();
   await plane.create(CLASS);
   await inParallel(size, 8, (index) => plane.create(fullNode(index)));
-  const route = await new TcpProxy().listen();
-  route.targets = [{ host: '127.0.0.1', port: plane.port }];
-  const release = await Release.start(plane, {}, { apiUrl: `https://127.0.0.1:${route.port}` });
+  const release = await Release.start(plane);
   const driver = await Driver.open(release.pod, '/mutate', POD_REVIEW);
-  const stop = () => Promise.all([driver.close(), route.close(), release.stop(), plane.stop()]);
-  return { plane, route, pod: release.pod, driver, stop };
+  const stop = () => Promise.all([driver.close(), release.stop(), plane.stop()]);
+  return { plane, release, pod: release.pod, driver, stop };
 }
 
 /** Relabels 50 nodes a second. The kubelets of 5,000 send 17 status updates a second, most of which we ignore. */
@@ -38,11 +38,48 @@ function churn(plane) {
   };
 }
 
-async function relist({ pod, route }) {
-  const recoveries = () => pod.logs().filter(({ resource, level }) => resource === 'nodes' && level === 'info').length;
-  const before = recoveries();
-  route.reset();
-  await until('a new list', () => recoveries() > before);
+/** A restarted API server cannot resume a watch, so the pod lists the nodes again. */
+async function relist({ plane, pod }) {
+  const lists = () => pod.logs().filter(({ resource, msg }) => resource === 'nodes' && /listed again/.test(msg)).length;
+  const before = lists();
+  await plane.stopApiServer();
+  await plane.startApiServer();
+  await until('a new list', () => lists() > before);
+}
+
+/** The most CPU time that one review of a costly pod takes, in milliseconds. Each figure is the mean of three reviews. */
+async function costliestPod(pod) {
+  const options = { ...pod.tls, agent: new Agent({ keepAlive: true }) };
+  let most = 0;
+  for (const object of COSTLY_PODS) {
+    for (const route of ['/mutate', '/validate']) {
+      const before = cpuSeconds(pod.pid);
+      for (let count = 0; count < 3; count++)
+        assert.equal((await pod.post(route, review(object), options)).status, 200);
+      most = Math.max(most, ((cpuSeconds(pod.pid) - before) * 1000) / 3);
+    }
+  }
+  assert.equal(await pod.metric(/not_judged_total.*"size"/), 0, 'each is within the limits on a body');
+  return most;
+}
+
+/** Starts a pod that reads images, and returns its peak memory after it has looked up `count` different ones. */
+async function peakWithImages({ release }, count) {
+  const registry = await startSyntheticRegistry();
+  await release.apply({ config: { images: { registries: [registry.host] } }, registry: { plainHttp: true } });
+  await release.replacePods();
+  const { pod } = release;
+  const options = { ...pod.tls, agent: new Agent({ keepAlive: true }) };
+  await inParallel(count / 2, 8, (index) => {
+    const images = ['app', 'sidecar'].map(
+      (name) => `${registry.host}/team-${index % 100}/${name}-${index}:1.0.${index}`,
+    );
+    return pod.post('/mutate', reviewWith(images), options).then(({ status }) => assert.equal(status, 200));
+  });
+  assert.equal(await pod.metric(/^runtimefit_image_lookups_total/), count);
+  assert.equal(await pod.metric(/^runtimefit_image_lookup_failures_total/), 0);
+  registry.stop();
+  return memory(pod.pid, 'VmHWM');
 }
 
 /** The longest that an ordinary request waits during a flood, which another process sends. */
@@ -99,9 +136,14 @@ export async function run(report) {
   report('over the last 50,000, against that', resident[3] / resident[0], 'x', { atMost: 1.05 });
   report('peak resident memory', memory(pod.pid, 'VmHWM'), 'MiB', { atMost: 175 });
 
+  report('the costliest legal pod', await costliestPod(pod), 'CPU-ms', { atMost: 100 });
   report('longest wait beside slow and 7 MiB bodies', await longestWait(pod), 'ms', { atMost: 150 });
   const limit = parseQuantity(VALUES.resources.limits.memory) / 2 ** 20;
   report('peak resident memory after them', memory(pod.pid, 'VmHWM'), 'MiB', { atMost: limit });
   report('a new certificate is served after', await swapSeconds(pod), 's', { atMost: 5 });
+  driver.close();
+  report('peak resident memory after 50,000 distinct images', await peakWithImages(large, 50_000), 'MiB', {
+    atMost: 200,
+  });
   await large.stop();
 }

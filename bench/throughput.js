@@ -7,10 +7,9 @@ import { ControlPlane } from '../test/support/control-plane.js';
 import { patched } from '../test/support/judge.js';
 import { imageSet, list, namespace, pool, review } from '../test/support/objects.js';
 import { ROOT, must, tempFolder } from '../test/support/process.js';
-import { serve } from '../test/support/server.js';
-import { startContender } from './support/contender.js';
-import { Driver, rates } from './support/driver.js';
-import { CLASS, POD_REVIEW, VALUES, digest, fullNode, times } from './support/samples.js';
+import { CHART_ENV, serveAsChart, startContender } from './support/contender.js';
+import { Driver, meanRates, rates } from './support/driver.js';
+import { CLASS, POD_REVIEW, digest, fullNode, times } from './support/samples.js';
 
 async function startPepr(patch) {
   const folder = join(ROOT, '.cache/pepr');
@@ -31,27 +30,34 @@ async function startPepr(patch) {
 
 export async function run(report) {
   const state = tempFolder({ 'state.json': list([CLASS, pool('worker'), ...times(50, fullNode)]) });
-  const server = await serve([`--state=${state}`], { env: { NODE_OPTIONS: VALUES.nodeOptions } });
-  server.tls = { ca: server.ca };
+  const servers = await Promise.all(times(3, () => serveAsChart([`--state=${state}`])));
+  const fastifies = await Promise.all(times(3, () => startContender('bench/contenders/fastify.js', CHART_ENV)));
+  const against = async (connections) => {
+    const groups = await Promise.all(
+      [servers, fastifies].map((group) => Driver.openAll(group, '/mutate', POD_REVIEW, connections)),
+    );
+    const [ourRate, bareRate] = await meanRates(groups);
+    for (const driver of groups.flat()) driver.close();
+    return { ourRate, ratio: ourRate / bareRate };
+  };
+  const { ourRate, ratio } = await against(8);
+  report('pod mutations', ourRate, '/CPU-s');
+  report('against bare Fastify', ratio, 'x', { atLeast: 0.8 });
+  report('against bare Fastify, one request at a time', (await against(1)).ratio, 'x');
+  const [server, ...spare] = servers;
+  await Promise.all([...spare, ...fastifies].map((running) => running.stop()));
+
   const ours = await Driver.open(server, '/mutate', POD_REVIEW);
   await ours.send(1);
-  const fastify = await startContender('bench/contenders/fastify.js');
   const { plane, peprs } = await startPepr(ours.patch);
-  const bare = await Driver.open(fastify, '/mutate', POD_REVIEW);
-  const ofPepr = await Promise.all(peprs.map((pepr) => Driver.open(pepr, '/mutate/path', POD_REVIEW)));
-
-  const [ourRate, bareRate, peprRate, quietRate] = await rates([ours, bare, ...ofPepr]);
+  const ofPepr = await Driver.openAll(peprs, '/mutate/path', POD_REVIEW);
+  const [rate, peprRate, quietRate] = await rates([ours, ...ofPepr], 5);
   const placed = ({ patch }) => patched(POD_REVIEW.request.object, patch).spec.nodeSelector;
   for (const driver of ofPepr) assert.deepEqual(placed(driver), placed(ours));
-  report('pod mutations', ourRate, '/CPU-s');
-  report('against bare Fastify', ourRate / bareRate, 'x', { atLeast: 0.8 });
-  report('against Pepr', ourRate / peprRate, 'x', { atLeast: 8 });
-  report('against Pepr with its request log off', ourRate / quietRate, 'x');
-  const singles = await Promise.all([server, fastify].map((each) => Driver.open(each, '/mutate', POD_REVIEW, 1)));
-  const [ourSingle, bareSingle] = await rates(singles, 5);
-  report('against bare Fastify, one request at a time', ourSingle / bareSingle, 'x');
-  for (const driver of [ours, bare, ...ofPepr, ...singles]) driver.close();
-  await Promise.all([fastify, ...peprs, plane].map((running) => running.stop()));
+  report('against Pepr', rate / peprRate, 'x', { atLeast: 8 });
+  report('against Pepr with its request log off', rate / quietRate, 'x');
+  for (const driver of [ours, ...ofPepr]) driver.close();
+  await Promise.all([...peprs, plane].map((running) => running.stop()));
 
   const setOf = (size) =>
     imageSet(

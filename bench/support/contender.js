@@ -1,6 +1,17 @@
 import { writeCertificate } from '../../certs/make.js';
 import { send } from '../../test/support/http.js';
 import { freePort, start, tempFolder, until } from '../../test/support/process.js';
+import { serve } from '../../test/support/server.js';
+import { VALUES } from './samples.js';
+
+/** The heap flags that the chart gives to its pods. */
+export const CHART_ENV = { NODE_OPTIONS: VALUES.nodeOptions };
+
+/** Starts `runtimefit serve` with the chart's heap flags. */
+export async function serveAsChart(flags) {
+  const server = await serve(flags, { env: CHART_ENV });
+  return Object.assign(server, { tls: { ca: server.ca } });
+}
 
 /** Starts a script that serves HTTPS on PORT, with the certificate in SSL_CERT_PATH and SSL_KEY_PATH. */
 export async function startContender(script, env) {

@@ -27,6 +27,10 @@ export class Driver {
     return driver;
   }
 
+  static openAll(servers, path, review, connections) {
+    return Promise.all(servers.map((server) => Driver.open(server, path, review, connections)));
+  }
+
   /** Sends until `isDone` says so. */
   run(isDone) {
     const drive = (socket) =>
@@ -78,7 +82,7 @@ async function alternate(drivers, seconds) {
   }
 }
 
-/** Requests per CPU-second for each. They take turns in short slices, since longer runs are too noisy to compare. */
+/** Returns the requests per CPU-second of each driver's server. They take turns in short slices, since longer runs are too noisy to compare. */
 export async function rates(drivers, seconds = 10) {
   await alternate(drivers, 5);
   const before = drivers.map(({ answered, pid }) => [answered, cpuSeconds(pid)]);
@@ -86,4 +90,13 @@ export async function rates(drivers, seconds = 10) {
   return drivers.map(
     ({ answered, pid }, index) => (answered - before[index][0]) / (cpuSeconds(pid) - before[index][1]),
   );
+}
+
+/**
+ * Returns the mean rate of each group of drivers. Two processes of one program can differ by several percent, because
+ * each compiles its code differently, so a close comparison needs a few of each.
+ */
+export async function meanRates(groups, seconds = 5) {
+  const all = await rates(groups.flat(), seconds);
+  return groups.map(({ length }) => all.splice(0, length).reduce((sum, rate) => sum + rate) / length);
 }

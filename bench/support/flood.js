@@ -4,6 +4,7 @@ import { json } from 'node:stream/consumers';
 import { connect } from 'node:tls';
 import { HOSTILE_BODIES } from '../../test/support/bodies.js';
 import { send } from '../../test/support/http.js';
+import { pod, review } from '../../test/support/objects.js';
 import { inParallel } from '../../test/support/process.js';
 import { times } from './samples.js';
 
@@ -21,8 +22,15 @@ const newKeys = (round) =>
   JSON.stringify(
     times(2990, (outer) => Object.fromEntries(times(10, (inner) => [`key-${round}-${outer}-${inner}`, 0]))),
   );
+// An update may have twice as many.
+const update = (round) =>
+  JSON.stringify(
+    review(pod('p', undefined, { keys: JSON.parse(newKeys(`new-${round}`)) }), {
+      oldObject: { keys: JSON.parse(newKeys(`old-${round}`)) },
+    }),
+  );
 const longText = `["${'a'.repeat(7_000_000)}"]`;
-const bodies = times(4, (round) => [...Object.values(HOSTILE_BODIES), newKeys(round), longText]).flat();
+const bodies = times(4, (round) => [...Object.values(HOSTILE_BODIES), update(round), longText]).flat();
 const url = `https://${target.host}:${target.port}/mutate`;
 await inParallel(bodies.length, 4, (index) => send(url, { ...target, body: bodies[index] }));
 process.exit();

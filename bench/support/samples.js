@@ -12,7 +12,7 @@ export const CLASS = runtimeClass('windows-2022');
 export const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 export const digest = (text) => `sha256:${createHash('sha256').update(String(text)).digest('hex')}`;
 
-/** With a cloud's labels, and 50 images in its status. */
+/** A node with a cloud provider's labels, and 50 images in its status. */
 export function fullNode(index, generation = 0) {
   const release = ['linux', 'linux', 2019, 2022, 2022][index % 5];
   const labels = {
@@ -56,11 +56,21 @@ export function fullPod(name, variables = 52) {
   });
 }
 
-/** About 8 KiB. */
-export const POD_REVIEW = review(fullPod('web'), {
+const OF_A_CONTROLLER = {
   namespace: 'default',
   name: 'web',
   resource: { group: '', version: 'v1', resource: 'pods' },
   userInfo: { username: 'system:serviceaccount:kube-system:replicaset-controller', groups: ['system:authenticated'] },
   dryRun: false,
-});
+};
+
+/** A review of about 8 KiB. */
+export const POD_REVIEW = review(fullPod('web'), OF_A_CONTROLLER);
+
+/** The same review, with the given images for the pod's two containers and other changes to its spec. */
+export function reviewWith(images, changes) {
+  const object = fullPod('web');
+  object.spec.containers.forEach((container, index) => (container.image = images[index]));
+  Object.assign(object.spec, changes);
+  return review(object, OF_A_CONTROLLER);
+}
