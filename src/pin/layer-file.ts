@@ -73,7 +73,7 @@ class Search {
   async #scan(archive: ReturnType<typeof extract>): Promise<void> {
     const whiteouts = whiteoutsOf(this.path);
     for await (const entry of archive) {
-      const { name, type, size = 0 } = entry.header;
+      const { name, type, size } = entry.header;
       const path = posix.join('/', name);
       if (whiteouts.includes(path)) this.isDeleted = true;
       if (path !== this.path) entry.resume();

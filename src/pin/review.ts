@@ -96,9 +96,11 @@ export async function reviewSets(
   const fault = objects
     .flatMap((object) => applyRules(setRules, setSubject(object), unsilenced))
     .find(({ rule }) => rule !== 'pool-disk');
-  const doubt = fault
-    ? `it breaks the rule ${fault.rule}`
-    : unread[0] && 'some images on its nodes could not be measured';
+  const doubt = [
+    fault && `it breaks the rule ${fault.rule}`,
+    unread.length > 0 && 'some images on its nodes could not be measured',
+    state.reader?.hidden.has('PinnedImageSet') && 'RBAC hides the other sets that share its disks',
+  ].find((reason) => typeof reason === 'string');
   return {
     warnings: [
       // The verdict already says whether the disks of the named pool are large enough.

@@ -9,8 +9,8 @@ interface Row {
 }
 
 export interface Rewritten {
-  /** The set's images afterwards, in order. */
-  readonly names: readonly string[];
+  /** The set's entries afterwards, in order. */
+  readonly rows: readonly Row[];
   /** The new text of each line that changes, by its index. It may be several lines, or none. */
   readonly edits: ReadonlyMap<number, string>;
 }
@@ -62,7 +62,7 @@ export function rewriteSet(entries: readonly Entry[], lines: readonly Line[], fo
     const text = textOf(entry, rows, line, lines[0]?.ending || '\n');
     if (text !== line.code + line.comment + line.ending) edits.set(entry.line, text);
   }
-  return { names: planned.flatMap(({ rows }) => rows.map(({ name }) => name)), edits };
+  return { rows: planned.flatMap(({ rows }) => rows), edits };
 }
 
 export function applyEdits(lines: readonly Line[], edits: ReadonlyMap<number, string>): string {

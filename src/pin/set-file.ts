@@ -28,12 +28,14 @@ export async function replaceSetFile(file: string, before: string, after: string
   try {
     const bytes = await readFile(file);
     const [encoding, mark] = FORMS.find((form) => bytes.equals(Buffer.from(form[1] + before, form[0]))) ?? [];
-    if (encoding) return await writeFileAtomic(file, Buffer.from(mark + after, encoding));
-    throw new InputError(
-      (await readText(file)) === before
-        ? 'it is not UTF-8 text, so it cannot be written back unharmed. Save it as UTF-8'
-        : 'it changed while its tags were being resolved, so it was left alone. Run the command again',
-    );
+    if (!encoding) {
+      throw new InputError(
+        (await readText(file)) === before
+          ? 'it is not UTF-8 text, so it cannot be written back unharmed. Save it as UTF-8'
+          : 'it changed while its tags were being resolved, so it was left alone. Run the command again',
+      );
+    }
+    await writeFileAtomic(file, Buffer.from(mark + after, encoding));
   } catch (error) {
     throw failure(file, error);
   }

@@ -2,9 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Progress } from '../gather/progress.js';
 import { MOST_PINNED_IMAGES } from '../images/pinned.js';
-import { asObject } from '../kube/json.js';
 import { nameOf } from '../kube/object.js';
-import { namedEntries } from '../kube/openshift.js';
 import { parseManifests, type Input, type Manifest } from '../manifests/read.js';
 import type { Config } from '../policy/config.js';
 import { InputError } from '../text/errors.js';
@@ -62,24 +60,19 @@ function rewrite(
   const follow = (entry: Entry, origin: string): string => byOrigin.get(`${entry.line} ${origin}`) ?? entry.name;
   const rewritten = sets.map(({ manifest, entries }) => {
     const result = rewriteSet(entries, lines, follow);
-    if (result.names.length <= Math.max(MOST_PINNED_IMAGES, entries.length)) return result;
+    if (result.rows.length <= Math.max(MOST_PINNED_IMAGES, entries.length)) return result;
     throw new InputError(
       `tags that shared a digest have parted, which takes the set ${quote(nameOf(manifest.object))} past ${MOST_PINNED_IMAGES} images. Move some entries to another set`,
     );
   });
   const text = applyEdits(lines, new Map(rewritten.flatMap(({ edits }) => [...edits])));
   const reread = parseManifests(text, file);
-  const written = setsIn(reread).map(({ object }) =>
-    namedEntries(asObject(object.spec).pinnedImages).map(({ name }) => name),
+  const newLines = linesOf(text);
+  const written = setsIn(reread).map((set) =>
+    entriesOf(set, newLines).map(({ name, comment }) => [name, parseComment(comment).origins]),
   );
-  if (
-    reread.errors.length === 0 &&
-    isDeepStrictEqual(
-      written,
-      rewritten.map((set) => set.names),
-    )
-  )
-    return [text, setsIn(reread)];
+  const intended = rewritten.map(({ rows }) => rows.map(({ name, comment }) => [name, comment.origins]));
+  if (reread.errors.length === 0 && isDeepStrictEqual(written, intended)) return [text, setsIn(reread)];
   throw new InputError(
     `${quote(file)} is laid out in a way that cannot be edited safely. Write each entry on one line, as "- name: IMAGE # TAG"`,
   );

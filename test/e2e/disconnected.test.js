@@ -122,4 +122,23 @@ await t.test('the guide for a disconnected cluster', needs('control plane', 'doc
   t.equal(readFileSync(join(cwd, 'apps.yaml'), 'utf8'), before.replace(web.digest, moved.digest));
   t.equal((await pinned('apps'))[0], `${source}/shop/web@${moved.digest}`);
   t.strictSame(blocks, [], 'every block of the guide was run');
+
+  const rbac = { apiVersion: 'rbac.authorization.k8s.io/v1', metadata: { name: 'no-sets' } };
+  const resources = ['nodes', 'machineconfigpools', 'imagedigestmirrorsets', 'imagetagmirrorsets', 'secrets'];
+  await plane.create(
+    { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'no-sets' } },
+    { ...rbac, kind: 'ClusterRole', rules: [{ apiGroups: ['*'], resources, verbs: ['get', 'list'] }] },
+    {
+      ...rbac,
+      kind: 'ClusterRoleBinding',
+      roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'no-sets' },
+      subjects: [{ kind: 'ServiceAccount', name: 'no-sets', namespace: 'default' }],
+    },
+  );
+  const kubeconfig = plane.writeKubeconfig(await plane.tokenOf('no-sets', 'default'));
+  const access = ['--cluster-pull-secret', '--ca-file=mirror-ca.pem', `--kubeconfig=${kubeconfig}`];
+  t.match(await runtimefit(['pin', 'apps.yaml', '--pool=worker', ...access], { cwd }), {
+    code: 0,
+    stderr: 'not known to work on the pool "worker": RBAC hides the other sets',
+  });
 });

@@ -344,6 +344,7 @@ await t.test('against a real registry', needs('docker-registry'), async (t) => {
       ['Latin-1', Buffer.from(`# caf\u00e9\n${stale}`, 'latin1'), 'Save it as UTF-8'],
       ['a broken mirror file', stale, 'registries.conf', { mirrors: [join(tempFolder({ 'registries.conf': '[[registry]\n' }), 'registries.conf')] }],
       ['a 501st image', setText([`${at('shop/api', api)} # stable, 1`, ...filler]), 'past 500 images'],
+      ['a tag that would join a line of several entries', `${setText([])}    [\n      {name: '${at('shop/api', OLD)}'}, # 1\n      {name: '${at('shop/db', db)}'}, {name: '${at('shop/api', api)}'} ]\n`, 'cannot be edited safely'],
       ['an entry of two lines that must be divided', setText([`\n        ${at('shop/api', api)} # stable, 1`]), 'cannot be edited safely'],
     ]) {
       const { bytes, errors } = await update(content, flags);

@@ -15,7 +15,7 @@ export const poolSetIgnored: Rule<PoolSubject> = {
       const set = view.imageSets.get(name);
       if (set && takesSet(pool, set)) continue;
       const message = set
-        ? `the operator rewrites this list from labels, and would drop ${quote(name)}. Label that set to match the pool's machineConfigSelector`
+        ? `the operator fills this list with the sets that the pool selects, and would drop ${quote(name)}. Label that set to match the pool's machineConfigSelector`
         : `there is no PinnedImageSet ${quote(name)}, so nothing is pinned. Create it, labelled to match the pool's machineConfigSelector`;
       yield { path: [...SETS_PATH, index, 'name'], value: name, message };
     }
