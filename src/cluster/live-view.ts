@@ -1,6 +1,4 @@
 import type { Logger } from 'pino';
-import type { JsonObject } from '../kube/json.js';
-import { nameOf } from '../kube/object.js';
 import { isDnsSubdomain } from '../kube/names.js';
 import { NodeIndex } from '../kube/node-index.js';
 import { readNode } from '../kube/node.js';
@@ -9,7 +7,6 @@ import { readRuntimeClass, type RuntimeClass } from '../kube/runtime-class.js';
 import type { ClusterView, ViewSource } from '../policy/view.js';
 import type { ApiClient } from './client.js';
 import { Reflector } from './reflector.js';
-import { MIRROR_KINDS } from './resources.js';
 
 /** The time allowed for reading one class from the API server. It is half of the webhook's default timeout. */
 const LIVE_READ_MS = 1000;
@@ -18,39 +15,21 @@ const EXPECT_CHANGE_MS = 10_000;
 /** The server needs no list of exempt namespaces, since the webhook's namespaceSelector keeps their requests away. */
 const NO_NAMESPACES: ReadonlySet<string> = new Set();
 
-export interface LiveViewOptions {
-  /** Whether to watch OpenShift's mirror sets too. */
-  readonly mirrors?: boolean;
-}
-
-/** The cluster, kept current by list and watch. */
+/** The server's copy of the cluster's classes, nodes, pools and sets, which watches keep current. */
 export class LiveView implements ViewSource {
   readonly #classes = new Map<string, RuntimeClass>();
   readonly #nodes = new NodeIndex();
   readonly #pools = new Map<string, MachineConfigPool>();
   readonly #imageSets = new Map<string, PinnedImageSet>();
-  /** Classes that were admitted and that the watch has not delivered yet, with when to stop waiting. */
+  /** The classes that we admitted and that the watch has not delivered yet, each with the time when we stop waiting. */
   readonly #expected = new Map<string, number>();
   readonly #watches;
-  readonly #mirrors;
-  #mirrorObjects: readonly JsonObject[] = [];
   #isReady = false;
 
   constructor(
     private readonly client: ApiClient,
     log: Logger,
-    { mirrors = false }: LiveViewOptions = {},
   ) {
-    this.#mirrors = (mirrors ? MIRROR_KINDS : []).map((kind) => {
-      const store = new Map<string, JsonObject>();
-      const read = (object: JsonObject): JsonObject => ({
-        apiVersion: object.apiVersion,
-        kind,
-        metadata: { name: nameOf(object) },
-        spec: object.spec,
-      });
-      return { store, watch: new Reflector(client, { kind, store, read, optional: true, watchSeconds: 20 }, log) };
-    });
     const onWrite = (name: string): void => void this.#expected.delete(name);
     const slow = { watchSeconds: 20 };
     this.#watches = {
@@ -75,32 +54,18 @@ export class LiveView implements ViewSource {
 
   /** Starts the watches. They run until `signal` is aborted. */
   start(signal?: AbortSignal): this {
-    for (const watch of this.#all()) void watch.run(signal);
+    for (const watch of Object.values(this.#watches)) void watch.run(signal);
     return this;
   }
 
-  /** The cluster's mirror sets. The same array is returned until one of them changes. */
-  mirrorObjects(): readonly JsonObject[] {
-    const known = this.#mirrorObjects;
-    const current = this.#mirrors.flatMap(({ store, watch }) => (watch.isKnown ? [...store.values()] : []));
-    if (current.length !== known.length || current.some((object, index) => object !== known[index])) {
-      this.#mirrorObjects = current;
-    }
-    return this.#mirrorObjects;
-  }
-
-  #all(): Pick<Reflector<unknown>, keyof Reflector<unknown>>[] {
-    return [...Object.values(this.#watches), ...this.#mirrors.map(({ watch }) => watch)];
-  }
-
   waitingFor(): string[] {
-    const reasons = this.#isReady ? [] : this.#all().flatMap((watch) => watch.waitingFor ?? []);
+    const reasons = this.#isReady ? [] : Object.values(this.#watches).flatMap((watch) => watch.waitingFor ?? []);
     this.#isReady = reasons.length === 0;
     return reasons;
   }
 
   ages(): (readonly [string, number])[] {
-    return this.#all()
+    return Object.values(this.#watches)
       .filter((watch) => watch.isKnown)
       .map((watch) => [watch.resource, (performance.now() - watch.confirmedAt) / 1000]);
   }
@@ -122,7 +87,7 @@ export class LiveView implements ViewSource {
     return isFresh && this.#classes.has(className) ? this.#view(this.#classes) : this.#readLive(className);
   }
 
-  /** The answer serves one request: stored, it could overwrite a newer event from the watch. */
+  /** Reads a class from the API server for one request. It is not stored, since the watch may have a newer one. */
   async #readLive(className: string): Promise<ClusterView> {
     try {
       const object = await this.client.get('RuntimeClass', className, undefined, LIVE_READ_MS);

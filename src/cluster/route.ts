@@ -1,9 +1,12 @@
 // The connections to one server: direct or through a proxy, and with the TLS settings of the moment.
-import { Agent as HttpAgent, request as httpRequest, type IncomingMessage, type RequestOptions } from 'node:http';
+import type { Agent, IncomingMessage, RequestOptions } from 'node:http';
 import { Agent as HttpsAgent, request as httpsRequest } from 'node:https';
 import { checkServerIdentity, createSecureContext, type PeerCertificate, type SecureContext } from 'node:tls';
 import { hostOf, proxyFromEnvironment } from './proxy.js';
 import { defaultAuthorities } from './trust.js';
+
+// On Node.js 24, an `import` of this module also loads its WebSocket client, which takes a tenth of a second.
+const { Agent: HttpAgent, request: httpRequest } = process.getBuiltinModule('node:http');
 
 /** Idle connections are closed after a few seconds, so that one that died silently is seldom picked up. */
 const POOL = { keepAlive: true, timeout: 4000, maxFreeSockets: 8 };
@@ -22,7 +25,7 @@ export interface Certificates {
 }
 
 interface Pool {
-  readonly agent: HttpAgent;
+  readonly agent: Agent;
   /** It is undefined for plain HTTP, as to `kubectl proxy`. */
   readonly secureContext: SecureContext | undefined;
 }
@@ -33,16 +36,16 @@ function parseProxy(proxy: string): URL {
   throw new Error('the proxy in proxy-url, HTTPS_PROXY or HTTP_PROXY is not a URL. Write it as http://host:port');
 }
 
-async function agentMaker(server: URL, proxy: URL | undefined): Promise<() => HttpAgent> {
+async function agentMaker(server: URL, proxy: URL | undefined): Promise<() => Agent> {
   if (!proxy) return () => (server.protocol === 'https:' ? new HttpsAgent(POOL) : new HttpAgent(POOL));
   if (proxy.protocol.startsWith('socks')) {
     const { SocksProxyAgent } = await import('socks-proxy-agent');
     // Go leaves it to a socks5 proxy to resolve names, which this library calls socks5h.
     return () => new SocksProxyAgent(proxy.href.replace(/^socks5:/, 'socks5h:'), { keepAlive: true });
   }
-  const { HttpsProxyAgent } = await import('https-proxy-agent');
+  const { TunnelAgent } = await import('./tunnel-agent.js');
   const ca = proxy.protocol === 'https:' ? defaultAuthorities() : undefined;
-  return () => new HttpsProxyAgent(proxy, { ...POOL, ca });
+  return () => new TunnelAgent(proxy, { ...POOL, ca });
 }
 
 export class Route {
@@ -51,7 +54,7 @@ export class Route {
   private constructor(
     private readonly server: URL,
     private readonly options: RouteOptions,
-    private readonly makeAgent: () => HttpAgent,
+    private readonly makeAgent: () => Agent,
     /** The proxy's host and port, without its password. */
     readonly proxy: string | undefined,
   ) {}
@@ -79,6 +82,7 @@ export class Route {
     const { agent, secureContext } = this.prepare(certificates);
     const tls = {
       secureContext,
+      tunnelSignal: options.signal,
       ...(tlsServerName && { servername: tlsServerName }),
       ...(skipTLSVerify && { rejectUnauthorized: false }),
       // Through a proxy, a server with an IP address would otherwise be checked against the proxy's name.

@@ -1,14 +1,16 @@
 // Each kubeconfig and environment is given to the real kubectl and to `audit`, and the server compares what they sent.
 import { X509Certificate } from 'node:crypto';
+import { once } from 'node:events';
 import { chmodSync, existsSync, readFileSync, statSync } from 'node:fs';
 import { createServer as createHttpServer } from 'node:http';
 import { createServer } from 'node:https';
-import { connect as connectTcp } from 'node:net';
+import { connect as connectTcp, createServer as createTcpServer } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { load } from 'js-yaml';
 import t from 'tap';
 import { proxyFromEnvironment } from '#dist/cluster/proxy.js';
+import { connect } from '#dist/gather/connect.js';
 import { makeCertificate } from '../../certs/make.js';
 import { answerStatus, kubeconfigOf } from '../support/fake-api.js';
 import { needs } from '../support/needs.js';
@@ -16,7 +18,9 @@ import { MAIN, listen, run, start, tempFolder, until } from '../support/process.
 
 // On Linux a connection to this address reaches loopback, but kubectl does not exempt it from the proxy.
 const NOT_LOOPBACK = '0.0.0.0';
-const pair = await makeCertificate({ hosts: ['127.0.0.1', NOT_LOOPBACK, 'api.test'] });
+t.setTimeout(600_000);
+
+const pair = await makeCertificate({ hosts: ['127.0.0.1', 'localhost', NOT_LOOPBACK, 'api.test'] });
 const clientPair = await makeCertificate();
 const jwt = (exp) =>
   ['{}', JSON.stringify({ exp }), 's'].map((part) => Buffer.from(part).toString('base64url')).join('.');
@@ -45,17 +49,38 @@ const api = createServer({ ...pair, requestCert: true, rejectUnauthorized: false
 const port = await listen(api);
 const server = `https://127.0.0.1:${port}`;
 
-// Whatever a client asks it for, this proxy leads to the server above.
-const proxy = createHttpServer().on('connect', ({ url, headers }, socket) => {
-  seen.tunnel = [url, headers['proxy-authorization']];
+// Whatever a client asks them for, these proxies lead to the server above.
+const toServer = (socket) => socket.pipe(connectTcp(port, '127.0.0.1').on('error', () => {})).pipe(socket);
+function tunnel({ url, headers }, socket) {
+  const password = headers['proxy-authorization'];
+  seen.tunnel = [url, password];
   socket.on('error', () => {});
-  if (headers['proxy-authorization'] === `Basic ${btoa('me:wrong')}`)
-    return socket.end('HTTP/1.1 403 Forbidden\r\n\r\n');
+  if (password === `Basic ${btoa('me:wrong')}`) return socket.end('HTTP/1.1 403 Forbidden\r\n\r\n');
   socket.write('HTTP/1.1 200 OK\r\n\r\n');
-  socket.pipe(connectTcp(port, '127.0.0.1').on('error', () => {})).pipe(socket);
-});
-const proxyHost = `127.0.0.1:${await listen(proxy)}`;
-t.teardown(() => [api, proxy].forEach((each) => each.close().closeAllConnections()));
+  toServer(socket);
+}
+const proxies = [
+  createHttpServer().on('connect', tunnel),
+  createServer(pair).on('connect', tunnel),
+  createTcpServer(async (socket) => {
+    await once(
+      socket.on('error', () => {}),
+      'data',
+    );
+    socket.write(Buffer.from([5, 0]));
+    const [request] = await once(socket, 'data');
+    seen.tunnel = [request.subarray(5, -2).toString()];
+    socket.write(Buffer.from([5, 0, 0, 1, 0, 0, 0, 0, 0, 0]));
+    toServer(socket);
+  }),
+];
+const [proxyHost, tlsProxyHost, socksHost] = await Promise.all(
+  proxies.map(async (each) => `127.0.0.1:${await listen(each)}`),
+);
+t.teardown(() => [api, ...proxies].forEach((each) => each.close().closeAllConnections?.()));
+
+// The service account's files have a fixed path, so one test mounts its own there, in a private mount namespace.
+const canMount = (await run('unshare', ['-rm', 'mount', '-t', 'tmpfs', 'none', '/var/run'])).code === 0;
 
 const UNSET = Object.fromEntries(
   ['HTTPS_PROXY', 'https_proxy', 'NO_PROXY', 'no_proxy', 'SSL_CERT_FILE', 'SSL_CERT_DIR'].map((name) => [
@@ -221,6 +246,17 @@ const CASES = {
     env: () => ({ https_proxy: `me:a%40b@${proxyHost}` }),
     expected: { ...bearer('t'), tunnel: [`${NOT_LOOPBACK}:${port}`, `Basic ${btoa('me:a@b')}`] },
   },
+  'a proxy that speaks TLS': {
+    cluster: remote,
+    user: token,
+    env: (folder) => ({ HTTPS_PROXY: `https://${tlsProxyHost}`, SSL_CERT_FILE: join(folder, 'ca/ca.crt') }),
+    expected: { ...bearer('t'), tunnel: [`${NOT_LOOPBACK}:${port}`] },
+  },
+  'a SOCKS proxy resolves the name': {
+    cluster: { server: `https://localhost:${port}`, 'proxy-url': `socks5://${socksHost}` },
+    user: token,
+    expected: { ...bearer('t'), tunnel: ['localhost'] },
+  },
   'a proxy that refuses': {
     cluster: remote,
     user: token,
@@ -283,6 +319,30 @@ await t.test('a plugin runs again when its token has expired', async (t) => {
 await t.test('an auth-provider that the Kubernetes library handles', async (t) => {
   const user = { 'auth-provider': { name: 'gcp', config: { 'access-token': 'g', expiry: '2999-01-01T00:00:00Z' } } };
   t.match((await outcome('ours', { user })).facts, bearer('g'));
+});
+
+await t.test('a proxy that never answers fails the request, and its connection is closed', async (t) => {
+  let closed;
+  const silent = createTcpServer((socket) => (closed = once(socket.resume(), 'end')));
+  t.teardown(() => silent.close());
+  const { env } = prepare({ cluster: { 'proxy-url': `http://127.0.0.1:${await listen(silent)}` } });
+  const client = await connect({ kubeconfig: env.KUBECONFIG });
+  await t.rejects(client.request('GET', '/version', { timeoutMs: 200 }), { message: /proxy .*: no answer in 0.2 s$/ });
+  await until('the connection', () => closed !== undefined);
+  await t.resolves(closed);
+});
+
+await t.test("a pod's service account", { skip: !canMount && 'needs unshare and user namespaces' }, async (t) => {
+  const account = tempFolder({ token: 'of-the-pod', 'ca.crt': pair.cert, namespace: 'shop' });
+  const path = '/var/run/secrets/kubernetes.io';
+  const script = `mount -t tmpfs none /var/run && mkdir -p ${path} && ln -s "$0" ${path}/serviceaccount && exec "$@"`;
+  const env = { KUBERNETES_SERVICE_HOST: '127.0.0.1', KUBERNETES_SERVICE_PORT: port };
+  const urls = [];
+  seen = {};
+  intercept = ({ url }) => void urls.push(url);
+  t.match(await run('unshare', ['-rm', 'sh', '-c', script, account, ...PROGRAMS.ours.flat()], { env }), { code: 0 });
+  t.strictSame(seen.identity, { authorization: ['Bearer of-the-pod'] });
+  t.match(urls.join(), '/namespaces/shop/pods');
 });
 
 await t.test('NO_PROXY', async (t) => {

@@ -237,38 +237,19 @@ await t.test('a reflector', async (t) => {
   });
 });
 
-await t.test('a live view', async (t) => {
+await t.test("a change of the date does not age the server's view", async (t) => {
   const api = await FakeApi.start(t);
-  api.put('a', { imageTagMirrors: [] });
-  api.intercept = ({ path }, response) =>
-    /openshift.*(?<!imagetagmirrorsets)$/.test(path) && answerStatus(response, 404);
+  api.intercept = ({ path }, response) => path.includes('openshift') && answerStatus(response, 404);
   const controller = new AbortController();
   t.teardown(() => controller.abort());
-  const start = async (options) => {
-    const view = new LiveView(api.client, logTo([]), options).start(controller.signal);
-    await soon('readiness', () => view.waitingFor().length === 0);
-    return view;
-  };
-  t.strictSame((await start()).mirrorObjects(), []);
-  t.notOk(
-    api.requests.some(({ path }) => path.includes('mirror')),
-    'it reads no mirror sets unless asked to',
-  );
-
-  const view = await start({ mirrors: true });
-  const first = view.mirrorObjects();
-  t.match(first, [{ kind: 'ImageTagMirrorSet', metadata: { name: 'a' }, spec: { imageTagMirrors: [] } }]);
-  t.equal(view.mirrorObjects(), first, 'the array is the same until a set changes');
-  api.put('a', { changed: true });
-  await soon('the change', () => view.mirrorObjects()[0].spec.changed);
-
+  const view = new LiveView(api.client, logTo([])).start(controller.signal);
+  await soon('readiness', () => view.waitingFor().length === 0);
   const { now } = Date;
   Date.now = () => now() + 86_400_000;
   const ages = view.ages();
   Date.now = now;
   t.strictSame(
     ages.map(([resource, seconds]) => [resource, seconds >= 0 && seconds < 3600]),
-    ['runtimeclasses', 'nodes', 'imagetagmirrorsets'].map((resource) => [resource, true]),
-    'a change of the date does not age the view',
+    ['runtimeclasses', 'nodes'].map((resource) => [resource, true]),
   );
 });

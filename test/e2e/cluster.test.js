@@ -8,8 +8,8 @@ import { Report } from '#dist/report/report.js';
 import { ControlPlane } from '../support/control-plane.js';
 import { CUSTOM_KINDS, addCustomKinds, minimalCrd, realCrd } from '../support/crds.js';
 import { needs } from '../support/needs.js';
-import { namespace, node } from '../support/objects.js';
-import { until } from '../support/process.js';
+import { inNamespace, namespace, node, runtimeClass, workload } from '../support/objects.js';
+import { runtimefit, until } from '../support/process.js';
 
 t.setTimeout(1_200_000);
 
@@ -174,9 +174,26 @@ await t.test('with a real API server', needs('control plane'), async (t) => {
     await plane.remove(...others);
   });
 
+  await t.test('audit --publish', async (t) => {
+    const audit = (...flags) => runtimefit(['audit', '-A', '--publish', ...flags], { env: plane.env });
+    const faulty = inNamespace('shop', workload('Deployment', 'web', 'windows-2022', { os: { name: 'linux' } }));
+    await plane.create(node('w22', 2022), runtimeClass('windows-2022'), faulty);
+    t.match(await audit(), { code: 0, stdout: 'pod-os-conflict', stderr: '--publish wrote 2 reports' });
+    const { results } = await plane.get('reports.openreports.io', 'runtimefit', '-n', 'shop');
+    t.match(
+      results.find(({ policy }) => policy === 'pod-os-conflict'),
+      { result: 'fail', resources: [{ kind: 'Deployment', name: 'web' }] },
+    );
+    t.match(await audit('--strict'), { code: 1 });
+    t.match(await audit('-l', 'a=b'), { code: 2, stderr: 'cannot be used with' });
+    await plane.remove(faulty);
+    t.match(await audit(), { code: 0, stderr: 'removed 1' });
+  });
+
   await t.test('the documented permissions are enough', async (t) => {
     await plane.kubectl('create', 'serviceaccount', 'auditor');
-    const as = await connect({ kubeconfig: plane.writeKubeconfig(await plane.tokenOf('auditor', 'default')) });
+    const kubeconfig = plane.writeKubeconfig(await plane.tokenOf('auditor', 'default'));
+    const as = await connect({ kubeconfig });
     t.match(await publish(new Report(), { as }), /^no report was .*403.*cannot list resource "clusterreports"/);
     const rbac = { apiVersion: 'rbac.authorization.k8s.io/v1', metadata: { name: 'publish' } };
     const verbs = ['list', 'create', 'patch', 'delete'];
@@ -190,6 +207,8 @@ await t.test('with a real API server', needs('control plane'), async (t) => {
       },
     );
     await until('the role', async () => (await publish(reportWith({ shop: 1 }), { as })).includes('wrote 2'));
+    const hidden = await runtimefit(['audit', '-A', '--publish', '--kubeconfig', kubeconfig]);
+    t.match(hidden, { code: 2, stderr: 'no report was written or removed: the audit could not list' });
     t.equal(await publish(new Report(), { as }), '--publish wrote 1 report and removed 1');
   });
 });
