@@ -1,6 +1,6 @@
 import { groupOf, type Kind } from '../kube/object.js';
 
-/** The name that RBAC and the URL use. */
+/** The kind's plural name, which RBAC rules and URLs use. */
 export function resourceOf(kind: Kind): string {
   return `${kind.toLowerCase().replace(/s$/, 'se').replace(/y$/, 'ie')}s`;
 }

@@ -17,7 +17,7 @@ export class ClusterReader {
     private readonly progress: Progress,
   ) {}
 
-  /** Gives no page at all for a kind that is hidden or not served, and at least one for any other. */
+  /** It gives no page for a kind that RBAC hides or an OpenShift kind that is absent, and otherwise at least one. */
   async *pages(kind: Kind, namespace?: string, options?: ListOptions): AsyncGenerator<readonly JsonObject[]> {
     const resource = resourceOf(kind);
     let count = 0;

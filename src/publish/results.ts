@@ -40,7 +40,7 @@ function ofFinding({ rule, action, field, message, pods }: ReportedFinding): Res
 
 /** An object that could not be judged must not look like one without findings. */
 function ofNotJudged({ reason, count }: NotJudged): Result {
-  const message = `The audit could not judge all of this resource. It has ${counted(count, 'object')} ${GAPS[reason]}`;
+  const message = `The audit could not judge this resource in full: ${counted(count, 'object')} ${GAPS[reason]}`;
   return { policy: 'not-judged', result: 'error', message, properties: { reason } };
 }
 
