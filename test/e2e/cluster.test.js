@@ -8,7 +8,7 @@ import { Report } from '#dist/report/report.js';
 import { ControlPlane } from '../support/control-plane.js';
 import { CUSTOM_KINDS, addCustomKinds, minimalCrd, realCrd } from '../support/crds.js';
 import { needs } from '../support/needs.js';
-import { PROCESS, inNamespace, namespace, node, runtimeClass, workload } from '../support/objects.js';
+import { PROCESS, inNamespace, namespace, node, pod, runtimeClass } from '../support/objects.js';
 import { runtimefit, until } from '../support/process.js';
 
 t.setTimeout(1_200_000);
@@ -176,13 +176,13 @@ await t.test('with a real API server', needs('control plane'), async (t) => {
 
   await t.test('audit --publish', async (t) => {
     const audit = (...flags) => runtimefit(['audit', '-A', '--publish', ...flags], { env: plane.env });
-    const faulty = inNamespace('shop', workload('Deployment', 'web', 'windows-2022', { os: { name: 'linux' } }));
+    const faulty = inNamespace('shop', pod('web', 'windows-2022', { os: { name: 'linux' } }));
     await plane.create(node('w22', 2022), runtimeClass('windows-2022', PROCESS, { build: '2022' }), faulty);
     t.match(await audit(), { code: 0, stdout: 'pod-os-conflict', stderr: '--publish wrote 2 reports' });
     const { results } = await plane.get('reports.openreports.io', 'runtimefit', '-n', 'shop');
     t.match(
       results.find(({ policy }) => policy === 'pod-os-conflict'),
-      { result: 'fail', resources: [{ kind: 'Deployment', name: 'web' }] },
+      { result: 'fail', resources: [{ kind: 'Pod', name: 'web' }] },
     );
     t.match(await audit('--strict'), { code: 1 });
     t.match(await audit('-l', 'a=b'), { code: 2, stderr: 'cannot be used with' });
