@@ -148,7 +148,10 @@ export class Reflector<T> {
     const started = performance.now();
     await this.client.watch(kind, from, { seconds: watchSeconds, signal }, (type, object) => {
       this.confirmedAt = performance.now();
-      if (type === 'OPENED') return this.#opened();
+      if (type === 'OPENED') {
+        this.#opened();
+        return;
+      }
       if (this.#apply(type, object)) onWrite?.(nameOf(object));
       this.#position = { apiVersion: from.apiVersion, resourceVersion: resourceVersionOf(object) };
       this.#brokenSince = undefined;
