@@ -68,7 +68,7 @@ export async function runTrials(client: ApiClient, config: Config, waitMs: numbe
     const { findings } = decide({ object: trial.object }, { config, view: new Snapshot([]) });
     const expected = findings.find(({ rule }) => rule === trial.rule)?.action;
     if (expected === undefined) return { ...trial, expected: 'off', seen: 'nothing', answer: '' };
-    for (; ; await sleep(PAUSE_MS)) {
+    for (;;) {
       const result = await send(client, trial);
       const isLast = performance.now() >= deadline;
       if (result instanceof ApiError) {
@@ -76,6 +76,7 @@ export async function runTrials(client: ApiClient, config: Config, waitMs: numbe
       } else if (isLast || result.seen === expected) {
         return { ...trial, expected, ...result };
       }
+      await sleep(PAUSE_MS);
     }
   };
   return Promise.all(TRIALS.map(run));
