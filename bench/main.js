@@ -2,7 +2,7 @@
 import { cpus } from 'node:os';
 import { CONTROL_PLANE, requireTools } from '../scripts/tools.js';
 
-const ALL = ['throughput', 'latency', 'scale', 'check', 'audit', 'pin'];
+const ALL = ['throughput', 'latency', 'scale', 'images', 'check', 'audit', 'pin'];
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : ALL;
 if (!chosen.every((name) => ALL.includes(name))) {
   console.error(`Choose from ${ALL.join(', ')}`);

@@ -16,3 +16,4 @@ if (process.argv.includes('--if-absent') ? installed === 0 : installed < changed
   npm('ci --global=false --ignore-scripts --include=dev --no-audit --no-fund --loglevel=error');
 }
 npm('run --silent build');
+npm('run --silent bundle');

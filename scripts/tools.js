@@ -14,8 +14,12 @@ const VERSIONS = {
 
 export const CONTROL_PLANE = ['etcd', 'kube-apiserver', 'kube-scheduler', 'kube-controller-manager', 'kubectl', 'helm'];
 const FROM_CONDA = [...CONTROL_PLANE, 'crane'];
+/** These have a prefix of their own, and come last on PATH, because they bring a Python that must not hide the user's. */
+const EXTRAS = ['podman', 'skopeo', 'pre-commit', 'actionlint'];
 /** Programs, each with its package. */
 const FROM_DEBIAN = { 'docker-registry': 'docker-registry', promtool: 'prometheus' };
+
+export const PROGRAMS = [...FROM_CONDA, ...EXTRAS, ...Object.keys(FROM_DEBIAN)];
 
 export function isOnPath(program, path = process.env.PATH) {
   return path.split(delimiter).some((folder) => existsSync(join(folder, program)));
@@ -25,20 +29,33 @@ function succeeds(program, args, cwd) {
   return spawnSync(program, args, { cwd, stdio: ['ignore', 2, 2] }).status === 0;
 }
 
-function fromConda({ kubernetes, helm }) {
-  const prefix = join(CACHE, `kubernetes-${kubernetes}`);
+function fromConda(name, programs, packages) {
+  const prefix = join(CACHE, name);
   const installer = ['micromamba', 'mamba', 'conda'].find((program) => isOnPath(program));
-  if (installer && !FROM_CONDA.every((program) => isOnPath(program, join(prefix, 'bin')))) {
-    console.error(`Installing Kubernetes ${kubernetes} and Helm ${helm} from conda-forge into .cache`);
-    const pinned = [`kubernetes-server=${kubernetes}`, `kubernetes-client=${kubernetes}`, `kubernetes-helm=${helm}`];
+  if (installer && !programs.every((program) => isOnPath(program, join(prefix, 'bin')))) {
+    console.error(`Installing ${packages.join(', ')} from conda-forge into .cache`);
     rmSync(prefix, { recursive: true, force: true });
-    const flags = ['--quiet', '--yes', '--prefix', prefix, '--override-channels', '--channel', 'conda-forge'];
-    succeeds(installer, ['create', ...flags, ...pinned, 'etcd', 'crane']);
+    succeeds(installer, [
+      'create',
+      '--quiet',
+      '--yes',
+      '--prefix',
+      prefix,
+      '--override-channels',
+      '--channel',
+      'conda-forge',
+      ...packages,
+    ]);
   }
   return join(prefix, 'bin');
 }
 
-/** Unpacked rather than installed, which needs no root and starts no service. */
+function kubernetesTools({ kubernetes, helm }) {
+  const pinned = [`kubernetes-server=${kubernetes}`, `kubernetes-client=${kubernetes}`, `kubernetes-helm=${helm}`];
+  return fromConda(`kubernetes-${kubernetes}`, FROM_CONDA, [...pinned, 'etcd', 'crane']);
+}
+
+/** The package is unpacked rather than installed, which needs no root and starts no service. */
 function fromDebian(program) {
   const name = FROM_DEBIAN[program];
   const prefix = join(CACHE, name);
@@ -52,20 +69,22 @@ function fromDebian(program) {
   return bin;
 }
 
-/** Returns a PATH that has them, and those that could not be had. */
-export function provideTools(wanted = [...FROM_CONDA, ...Object.keys(FROM_DEBIAN)]) {
+/** Returns a PATH that has the wanted programs, and a list of those that could not be found or installed. */
+export function provideTools(wanted = PROGRAMS) {
   const chosen = process.env.TEST_KUBERNETES;
   if (chosen && !Object.hasOwn(VERSIONS, chosen)) throw new Error('TEST_KUBERNETES must be oldest or newest');
   const given = [process.env.KUBEBUILDER_ASSETS, process.env.PATH].filter(Boolean);
-  const folders = chosen ? [fromConda(VERSIONS[chosen]), ...given] : given;
+  const folders = chosen ? [kubernetesTools(VERSIONS[chosen]), ...given] : given;
   const lacking = () => wanted.filter((program) => !isOnPath(program, folders.join(delimiter)));
   // After KUBEBUILDER_ASSETS but before PATH, so that a stray kubectl or Helm is not paired with this control plane.
-  if (lacking().some((program) => FROM_CONDA.includes(program))) folders.splice(-1, 0, fromConda(VERSIONS.newest));
+  if (lacking().some((program) => FROM_CONDA.includes(program)))
+    folders.splice(-1, 0, kubernetesTools(VERSIONS.newest));
   for (const program of lacking()) if (program in FROM_DEBIAN) folders.push(fromDebian(program));
+  if (lacking().some((program) => EXTRAS.includes(program))) folders.push(fromConda('extras', EXTRAS, EXTRAS));
   return { path: folders.join(delimiter), missing: lacking() };
 }
 
-/** For the demo and the benchmark, which cannot do without. */
+/** Ends the process if a program is missing. The demo and the benchmark cannot skip a part as tests do. */
 export function requireTools(wanted) {
   const { path, missing } = provideTools(wanted);
   process.env.PATH = path;

@@ -17,7 +17,12 @@ import { Release } from '../support/release.js';
 import { RULE_EXAMPLES } from '../support/rule-examples.js';
 import { SEED } from '../support/property.js';
 
-await t.test('with the webhook installed', needs('control plane', 'data'), async (t) => {
+/** These rules foretell that the API server refuses an object, which no webhook then sees. */
+const REFUSED_FIRST = ['class-missing', 'pod-class-conflict', 'api-removed'];
+/** These rules read an object's status, so only `audit` and `explain` run them. */
+const ABOUT_STATUS = ['placement-stale', 'pod-failing', 'set-failed'];
+
+await t.test('with the webhook installed', needs('control plane'), async (t) => {
   const plane = await ControlPlane.start();
   t.teardown(() => plane.stop());
   await addOpenShiftCrds(plane);
@@ -45,10 +50,14 @@ await t.test('with the webhook installed', needs('control plane', 'data'), async
     const template = object.kind === 'Pod' ? object : (object.spec?.jobTemplate ?? object).spec?.template;
     const ofClass = stored('RuntimeClass', template?.spec.runtimeClassName) ?? {};
     const isPlaced = template && ruled('deny').length === 0;
+    // The webhook only warns about a template, and is not sent a pod without a class.
+    const isSent = !template || template.spec.runtimeClassName !== undefined;
+    const isTemplate = template && template !== object;
+    const denied = isTemplate ? [] : ruled('deny');
     const expected = {
-      allowed: ruled('deny').length === 0,
-      denied: ruled('deny'),
-      warned: ruled('warn'),
+      allowed: denied.length === 0,
+      denied,
+      warned: isSent ? [...ruled('warn'), ...(isTemplate ? ruled('deny') : [])].sort() : [],
       placement: isPlaced && placementOf(patched(withClass(template, ofClass), patches[0]?.patch ?? [])),
     };
     const ask = async () => {
@@ -100,11 +109,22 @@ await t.test('with the webhook installed', needs('control plane', 'data'), async
     // With one set there, both sides know of sets: a dump of none would tell `check` nothing.
     await plane.create(load(readFileSync(join(ROOT, 'examples/accepted/pinned-set.yaml'), 'utf8')));
     for (const { rule, failing, fixed } of RULE_EXAMPLES) {
-      for (const { objects } of [failing, fixed]) await compareAll(t, objects, rule);
+      if (REFUSED_FIRST.includes(rule))
+        t.ok(
+          (
+            await run('kubectl', ['create', '--dry-run=server', '-f', '-'], {
+              env: plane.env,
+              input: JSON.stringify(failing.objects[0]),
+            })
+          ).code === 1,
+          `${rule}: the API server refuses it`,
+        );
+      else if (!ABOUT_STATUS.includes(rule)) await compareAll(t, failing.objects, rule);
+      if (!ABOUT_STATUS.includes(rule)) await compareAll(t, fixed.objects, rule);
     }
   });
 
-  await t.test('and on every corpus manifest whose version is served', async (t) => {
+  await t.test('and on every corpus manifest whose version is served', needs('data'), async (t) => {
     const before = compared;
     const isServed = ({ apiVersion, kind }) => /(?:^|\/)v1$/.test(apiVersion) && kind !== 'Service';
     for (const [file, objects] of filesIn(CORPUS)) {
@@ -115,7 +135,7 @@ await t.test('with the webhook installed', needs('control plane', 'data'), async
     t.ok(compared - before >= 25, `${compared - before} objects`);
   });
 
-  await t.test('the real CRD never has to refuse a reference', async (t) => {
+  await t.test('the real CRD never has to refuse a reference', needs('data'), async (t) => {
     const samples = fc.sample(references, { seed: SEED, numRuns: 400 });
     const replies = await inParallel(samples.length, 2, (index) =>
       plane.post(imageSet('s', [samples[index]]), '?dryRun=All'),
@@ -139,7 +159,7 @@ await t.test('with the webhook installed', needs('control plane', 'data'), async
     await plane.kubectl('delete', 'pinnedimagesets', '--all');
     await plane.create(
       namespace('shop'),
-      inNamespace('shop', pod('api', undefined, { image: api })),
+      inNamespace('shop', pod('api', undefined, { image: api, nodeSelector: { 'kubernetes.io/os': 'linux' } })),
       inNamespace('shop', workload('Deployment', 'old', 'windows-2022', { image: old, replicas: 0 })),
     );
     const { env } = plane;
@@ -147,7 +167,7 @@ await t.test('with the webhook installed', needs('control plane', 'data'), async
       ['pin', '--from-cluster', '-n', 'shop', '--plain-http', '--name=shop', '--pool=worker'],
       { env },
     );
-    t.match(pinned.stderr, 'fits the 2 nodes of the pool "worker"');
+    t.match(pinned.stderr, /on Linux nodes only[^]*not known to work on the pool "worker"/);
     t.match(await run('kubectl', ['apply', '-f', '-'], { env, input: pinned.stdout }), { code: 0, stderr: /^$/ });
     t.strictSame(
       (await plane.get('pinnedimageset', 'shop')).spec.pinnedImages.map(({ name }) => name.split('@')[1]),
@@ -156,7 +176,10 @@ await t.test('with the webhook installed', needs('control plane', 'data'), async
     const { stdout } = await runtimefit(['audit', '-n', 'shop', '--registry', '--plain-http', '-o', 'json'], { env });
     t.match(
       JSON.parse(stdout).findings.filter(({ rule }) => rule.startsWith('image-')),
-      [{ rule: 'image-platform', kind: 'Deployment', name: 'old' }],
+      [
+        { rule: 'image-platform', kind: 'PinnedImageSet', name: 'shop' },
+        { rule: 'image-platform', kind: 'Deployment', name: 'old' },
+      ],
     );
   });
 });

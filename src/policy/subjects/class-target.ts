@@ -5,7 +5,7 @@ import type { Scheduling } from '../../kube/scheduling.js';
 import { isolationOf, targetOf, type Target, type WindowsSettings } from '../../windows/target.js';
 import type { Config } from '../config.js';
 
-const targets = new WeakMap<RuntimeClass, { settings: WindowsSettings; target: Target }>();
+const targets = new WeakMap<RuntimeClass, { settings: WindowsSettings; target: Target; platform?: Platform }>();
 
 /** A class is read once and then asked for by each of its pods. */
 export function classTarget(runtimeClass: RuntimeClass, { windows: settings }: Config): Target {
@@ -26,4 +26,11 @@ export function platformOf(target: Target, { nodeSelector }: Scheduling, config:
   if (isolationOf(target) === 'process') return { ...part, build: host ?? build, isolation: 'process' };
   // A guest of a given build runs what a host of that build would.
   return { ...part, build: build ?? host, isolation: build === undefined ? 'hyperv' : 'process' };
+}
+
+/** The images that a pod can run if it asks for nothing but this class. */
+export function classPlatform(runtimeClass: RuntimeClass, config: Config): Platform {
+  const target = classTarget(runtimeClass, config);
+  const known = targets.get(runtimeClass) ?? { platform: undefined };
+  return (known.platform ??= platformOf(target, runtimeClass.scheduling, config));
 }

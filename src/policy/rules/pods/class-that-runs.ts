@@ -3,19 +3,19 @@ import type { KnownImage } from '../../needs/inability.js';
 import { hostOf } from '../../needs/needs.js';
 import { reachable } from '../../placement/placement.js';
 import type { Context } from '../../rule.js';
-import { classTarget, platformOf } from '../../subjects/class-target.js';
+import { classPlatform } from '../../subjects/class-target.js';
 import { classNeeds, placeClass } from '../../subjects/class.js';
 import type { PodSubject } from '../../subjects/pod.js';
 
 /** The cost of considering one class, in the budget's steps. */
-const STEPS_PER_CLASS = 50;
+const STEPS_PER_CLASS = 10;
 
 /** Another class that is worth recommending for an image: it says what it runs, and it has a node that can run it. */
 export function classThatRuns(image: KnownImage, { pod, budget }: PodSubject, context: Context): string | undefined {
   const { config, view } = context;
   for (const runtimeClass of view.classes.values()) {
     budget.spend(STEPS_PER_CLASS);
-    const platform = platformOf(classTarget(runtimeClass, config), runtimeClass.scheduling, config);
+    const platform = classPlatform(runtimeClass, config);
     const isSpecific = platform.os === 'windows' ? platform.build !== undefined : platform.os !== undefined;
     if (runtimeClass.name === pod.className || !isSpecific || mismatchOn(platform, image)) continue;
     if (image.source === 'tag' && platform.os !== 'windows') continue;
