@@ -2,7 +2,7 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 
 export const STRICT = 'exit 1 on warnings too';
-export const REGISTRY = 'also run the rules that read registries';
+export const REGISTRY = "also read each image's platforms from its registry";
 
 export function repeated(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, value];
@@ -29,8 +29,11 @@ export function state(): Option {
 export function withCluster(command: Command): Command {
   return command
     .optionsGroup('Cluster:')
-    .option('--kubeconfig <file>', 'default: KUBECONFIG, ~/.kube/config, then the service account')
-    .option('--context <name>', "the kubeconfig's context");
+    .option(
+      '--kubeconfig <file>',
+      'use this kubeconfig (default: KUBECONFIG, ~/.kube/config, then the service account)',
+    )
+    .option('--context <name>', 'use this context of the kubeconfig');
 }
 
 export function withNamespaces(command: Command): Command {
@@ -50,7 +53,7 @@ export function withRegistry(command: Command, timeout = 30): Command {
       repeated,
     )
     .option('--ca-file <file>', 'also trust this certificate authority')
-    .option('--plain-http', 'speak HTTP rather than HTTPS')
+    .option('--plain-http', 'use HTTP in place of HTTPS for every registry')
     .option('--timeout <seconds>', 'give up on a request after this long', seconds, timeout);
 }
 

@@ -1,4 +1,4 @@
-// The cluster that a command judges against: manifests, or a live one.
+// The cluster that a command judges against, read from manifests or from a live API server.
 import { MIRROR_KINDS } from '../cluster/resources.js';
 import type { JsonObject } from '../kube/json.js';
 import { nameOf, type Kind } from '../kube/object.js';

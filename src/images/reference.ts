@@ -38,7 +38,7 @@ function isHost(host: string): boolean {
   return /^\[[\da-fA-F:]+\]$/.test(name) || name.split('.').every((component) => DOMAIN_COMPONENT.test(component));
 }
 
-/** Why no runtime can parse the reference's name or tag, with the fix. */
+/** Says why no runtime can parse the reference's name or tag, and how to fix it. It is undefined if both are valid. */
 export function grammarFault({ host, repository, tag }: Reference): string | undefined {
   if (host !== undefined && /^[a-z][a-z-]*:$/.test(host)) return `starts with a URL scheme. Remove ${host}//`;
   if (host !== undefined && !isHost(host)) return 'has a malformed registry host. Write it as host[:port]';

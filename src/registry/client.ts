@@ -3,7 +3,7 @@ import pLimit from 'p-limit';
 import type { FoundImage, ImageFacts, Variant } from '../images/facts.js';
 import type { Layer } from '../images/pinned.js';
 import { formatName, type FullReference } from '../images/reference.js';
-import type { Labels } from '../kube/json.js';
+import type { JsonObject, Labels } from '../kube/json.js';
 import { ImageReader, type Fetched, type Fetcher } from './image-reader.js';
 import { Logins } from './logins.js';
 import { Mirrors, addressOf, type Endpoint } from './mirrors.js';
@@ -28,6 +28,8 @@ export interface LookUpOptions {
   readonly logins?: Logins | undefined;
   /** Earlier facts about the tag. They are returned as they are if it has not moved. */
   readonly known?: FoundImage | undefined;
+  /** The platform to assume for a single manifest, which saves the request for its config. */
+  readonly assumed?: JsonObject | undefined;
 }
 
 /** One error for all the places that could not answer. */
@@ -68,12 +70,15 @@ export class RegistryClient {
   }
 
   /** An image counts as missing only if every place that may hold it says so. */
-  async lookUp(image: FullReference, { logins = this.logins, known }: LookUpOptions = {}): Promise<ImageFacts> {
+  async lookUp(
+    image: FullReference,
+    { logins = this.logins, known, assumed }: LookUpOptions = {},
+  ): Promise<ImageFacts> {
     const { endpoints, hint } = this.mirrors.route(image);
     const facts = await this.#first(image, endpoints, hint, async (endpoint) => {
       const reader = this.#reader(endpoint, logins);
       const id = endpoint.digest ?? endpoint.tag ?? 'latest';
-      const found = known && (await reader.stillNames(id, known.digest)) ? known : await reader.facts(id);
+      const found = known && (await reader.stillNames(id, known.digest)) ? known : await reader.facts(id, assumed);
       if (found) this.#foundAt.set(image, endpoint);
       return found;
     });

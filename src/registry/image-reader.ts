@@ -36,10 +36,13 @@ export class ImageReader {
   ) {}
 
   /** Undefined if the repository has no such tag or digest. */
-  async facts(id: string): Promise<FoundImage | undefined> {
+  async facts(id: string, assumed?: JsonObject): Promise<FoundImage | undefined> {
     const top = await this.#fetch('manifests', id);
     if (!top) return undefined;
-    const variants = await this.#variants(top, 1, { entries: 0 });
+    const isAssumed = assumed && Array.isArray(top.document.layers) && configDigestOf(top.document) !== undefined;
+    const variants = isAssumed
+      ? [variantOf(top.digest, assumed, layersOf(top.document))]
+      : await this.#variants(top, 1, { entries: 0 });
     return { found: true, digest: top.digest, mediaType: top.mediaType, variants };
   }
 

@@ -200,6 +200,8 @@ await t.test("an image's media type, CPU variant, labels and layers", async (t) 
   });
   t.strictSame(await client.labelsOf(image, facts.variants[0]), new Map([['a', 'b']]));
   t.equal(requests, 2);
+  t.match(await openClient(t, host).lookUp(image, { assumed: LINUX }), { variants: [{ ...LINUX, layers: [layer] }] });
+  t.equal(requests, 3, 'an assumed platform saves the request for the config');
   t.ok(bytes.equals(await buffer(client.blob(image, layer))));
   for (const [send, cause, reader = client] of [
     [(response) => response.end(Buffer.alloc(bytes.length)), /does not match the digest/],
