@@ -1,4 +1,4 @@
-# Any image with Node.js and npm on its PATH will do as a base.
+# The base can be any Linux image with a shell, Node.js and npm.
 ARG BASE=node:24-slim
 
 FROM ${BASE} AS build
@@ -8,7 +8,7 @@ RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY tsconfig.json ./
 COPY scripts/mark-executable.js scripts/
 COPY src src
-RUN npm run build
+RUN npm run build && rm dist/.tsbuildinfo
 RUN npm prune --omit=dev --ignore-scripts --no-audit --no-fund
 # The kubelet passes on only the user ID of USER. The runtime looks up its group in /etc/passwd, and else uses group 0.
 RUN (cat /etc/passwd && echo 'runtimefit:x:65532:65532::/nonexistent:/usr/sbin/nologin') > passwd

@@ -1,5 +1,5 @@
-// The ways that the project reaches a user: a tarball, a git URL, an image and a fresh clone.
-import { cpSync, mkdirSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
+// Tests each way in which the project reaches a user: as a tarball, a git URL, an image and a fresh clone.
+import { cpSync, existsSync, mkdirSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, delimiter, join } from 'node:path';
 import t from 'tap';
@@ -66,6 +66,10 @@ await t.test('from a fresh clone', needs('git', 'kubectl', 'curl'), async (t) =>
     const packed = tempFolder();
     await npm(['pack', '--pack-destination', packed], clone);
     const project = await checkInstalled(t, join(packed, readdirSync(packed)[0]));
+    const dist = join(project, 'node_modules/runtimefit/dist');
+    t.notOk(existsSync(join(dist, '.tsbuildinfo')), "the compiler's cache is left out");
+    const { sourcesContent } = JSON.parse(readFileSync(join(dist, 'index.js.map'), 'utf8'));
+    t.strictSame(sourcesContent, [readFileSync(join(clone, 'src/index.ts'), 'utf8')], 'a source map has its source');
     const [, example] = /```ts\n([^]*?)```/.exec(readFileSync(join(ROOT, 'docs/commands.md'), 'utf8'));
     writeFileSync(join(project, 'use.ts'), example);
     const tsc = join(ROOT, 'node_modules/typescript/bin/tsc');
@@ -96,6 +100,8 @@ await t.test("the Dockerfile's own steps and entry point, with a folder for each
     }
   }
   t.match(settings, { WORKDIR: '/app', USER: /^[1-9]\d*:\d+$/, ARG: 'node:24' });
+  const entry = new RegExp(`^\\w+:x:${settings.USER}:`, 'm');
+  t.match(readFileSync(join(app, 'etc/passwd'), 'utf8'), entry, 'the runtime can look up the group of the user');
   t.notOk(readdirSync(join(app, 'node_modules')).includes('typescript'), 'no development package is left');
   const main = JSON.parse(settings.ENTRYPOINT)[1].replace('/app', app);
   const server = await serve(['--state=examples/cluster'], { main });
