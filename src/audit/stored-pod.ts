@@ -1,13 +1,10 @@
 // What an audit asks about a pod beyond the rules: whether the webhook placed it, and whether its node can run it.
 import { isRunning, unbound } from '../gather/pod-shape.js';
-import { asWebhookSees } from '../gather/webhook-view.js';
 import type { Member } from '../gather/workloads.js';
-import { Budget } from '../kube/budget.js';
 import { asName, asObject } from '../kube/json.js';
 import { hasItsNode } from '../kube/pod.js';
 import { withoutAllowed } from '../policy/allow.js';
 import { podSubject, podToJudge } from '../policy/decide.js';
-import { Needs } from '../policy/needs/needs.js';
 import { PARTS } from '../policy/placement/placement.js';
 import type { Context, Finding } from '../policy/rule.js';
 import { podUnpatched } from '../policy/rules/pods/pod-unpatched.js';
@@ -19,14 +16,14 @@ export function placedAfresh({ kind, object, workload }: Member, context: Contex
   const { namespace } = workload;
   const pod = podToJudge({ kind, object: kind === 'Pod' ? unbound(object) : object, namespace }, context);
   if (!pod || (pod.className !== undefined && !context.view.classes.has(pod.className))) return undefined;
-  return podSubject(pod, namespace, 'manifest', asWebhookSees(pod, context));
+  return podSubject(pod, namespace, 'manifest', context);
 }
 
 /** The pod is bound to a node that cannot run it. A pod whose containers are running has proved otherwise. */
-export function isAstray({ object }: Member, { pod, runtimeClass }: PodSubject, context: Context): boolean {
+export function isAstray({ object }: Member, { needs }: PodSubject, context: Context): boolean {
   const node = context.view.nodes.get(asName(asObject(object.spec).nodeName) ?? '');
   if (!node || isRunning(object)) return false;
-  return new Needs(pod, runtimeClass, context, new Budget(Infinity)).inabilities(node).length > 0;
+  return needs.inabilities(node).length > 0;
 }
 
 /** The pod is in the cluster without the placement that the webhook would give it. */

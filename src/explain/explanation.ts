@@ -1,15 +1,13 @@
 // Why a class, a pod or a workload gets its patch and its nodes.
 import { unbound } from '../gather/pod-shape.js';
-import { asWebhookSees } from '../gather/webhook-view.js';
 import { describeVariants } from '../images/platform.js';
-import { Budget } from '../kube/budget.js';
 import { asObject, asString, type JsonObject } from '../kube/json.js';
 import { IGNORE_LABEL, PLACEMENT_ANNOTATION } from '../kube/names.js';
 import { nameOf, namespaceOf, type Kind } from '../kube/object.js';
 import { fieldOf } from '../kube/path.js';
 import { readPod, type Pod } from '../kube/pod.js';
 import { decide, podSubject } from '../policy/decide.js';
-import { Needs } from '../policy/needs/needs.js';
+import type { Needs } from '../policy/needs/needs.js';
 import type { Operation } from '../policy/patch/operations.js';
 import { podPatch } from '../policy/patch/pod-patch.js';
 import type { Context, Finding } from '../policy/rule.js';
@@ -102,9 +100,8 @@ function ofPod(pod: Pod, object: JsonObject, context: Context): Omit<Explanation
     const summary = `Its class ${quote(pod.className)} was not found, so the nodes that it can land on are not known.`;
     return { summary, patch: [], nodes: [] };
   }
-  const subject = podSubject(pod, namespace, 'manifest', asWebhookSees(pod, context));
-  const { runtimeClass } = subject;
-  const needs = new Needs(pod, runtimeClass, context, new Budget(Infinity));
+  const subject = podSubject(pod, namespace, 'manifest', context);
+  const { runtimeClass, needs } = subject;
   const { nodeName } = asObject(object.spec);
   const isBound = pod.kind === 'Pod' && nodeName !== pod.nodeName;
   const isWaiting = pod.kind === 'Pod' && pod.isPending && nodeName === undefined;
@@ -118,7 +115,7 @@ function ofPod(pod: Pod, object: JsonObject, context: Context): Omit<Explanation
     images: imageRows(pod, needs),
     placed: asString(pod.annotations[PLACEMENT_ANNOTATION]),
     patch: subject.isInScope ? podPatch(subject, context.config) : [],
-    nodes: podRows(subject, needs, isWaiting, context),
+    nodes: podRows(subject, isWaiting, context),
   };
 }
 

@@ -56,8 +56,8 @@ export function classRows({ placement, needs }: ClassSubject, context: Context):
 }
 
 /** A pod that is waiting for a node is shown with the constraints that it has, since the webhook will not see it again. */
-export function podRows(subject: PodSubject, needs: Needs, isWaiting: boolean, context: Context): NodeRow[] {
-  const { pod, node, current, placement } = subject;
+export function podRows(subject: PodSubject, isWaiting: boolean, context: Context): NodeRow[] {
+  const { pod, node, needs, current, placement } = subject;
   if (node) return rowsOf([groupOfOne(node)], needs, () => []);
   if (pod.nodeName !== undefined)
     return rowsOf(context.view.nodes.groups(), needs, () => ['not the node that nodeName names']);

@@ -1,5 +1,4 @@
 // What would become of a pod that is created on a given fleet: where it could land, and where it could run.
-import { asWebhookSees } from '../gather/webhook-view.js';
 import type { ImageFacts } from '../images/facts.js';
 import { Budget } from '../kube/budget.js';
 import type { JsonObject } from '../kube/json.js';
@@ -30,7 +29,6 @@ export class Prospect {
   readonly needs: Needs;
   /** One node for each kind of node that the pod could land on. */
   readonly landing: readonly Node[];
-  readonly #webhook: Context;
 
   /** `images` decides where the pod can run. It may hold assumptions, so it has no part in placing the pod. */
   constructor(
@@ -39,10 +37,12 @@ export class Prospect {
     images: Images | undefined,
   ) {
     const pod = (this.pod = podOf(object));
-    this.#webhook = asWebhookSees(pod, context);
     const isPlaced = context.config.mode === 'enforce' && podToAdmit({ kind: 'Pod', object }, context) !== undefined;
-    const subject = (this.subject = new PodSubject(pod, isPlaced, 'manifest', this.#webhook));
-    this.needs = new Needs(pod, subject.runtimeClass, { ...context, images }, new Budget());
+    const subject = (this.subject = new PodSubject(pod, isPlaced, 'manifest', context));
+    this.needs =
+      images === context.images
+        ? subject.needs
+        : new Needs(pod, subject.runtimeClass, { ...context, images }, new Budget());
     if (this.lacksClass) this.landing = [];
     else if (pod.nodeName === undefined) this.landing = reachable(subject.placement).map(({ sample }) => sample);
     else this.landing = subject.node ? [subject.node] : [];
@@ -69,7 +69,7 @@ export class Prospect {
   }
 
   get isAdmitted(): boolean {
-    return decide({ kind: 'Pod', object: this.object }, this.#webhook).allowed;
+    return decide({ kind: 'Pod', object: this.object }, this.context).allowed;
   }
 }
 
