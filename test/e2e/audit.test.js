@@ -94,6 +94,24 @@ await t.test('audit and explain, with no webhook installed', needs('control plan
     );
   });
 
+  await t.test('a saved cluster, a selector, and the pods to delete', async (t) => {
+    const { env } = plane;
+    const kinds = 'nodes,runtimeclasses,namespaces,all,events';
+    const dump = await must('kubectl', ['get', kinds, '-A', '-o', 'json', '--show-managed-fields'], { env });
+    const [live, saved, selected, named] = await Promise.all([
+      json('audit', '-A'),
+      json('audit', '--state', tempFolder({ 'cluster.json': dump })),
+      json('audit', '-A', '-l', 'app in (web, api)'),
+      runtimefit(['audit', '-n', 'shop', '-o', 'name'], { env }),
+    ]);
+    t.strictSame([saved.findings, saved.patches, saved.classes], [live.findings, live.patches, live.classes]);
+    t.strictSame(
+      selected.findings.map(({ name }) => name),
+      ['odd', 'web'],
+    );
+    t.equal(named.stdout, await must('kubectl', ['get', 'pods', '-n', 'shop', '-o', 'name'], { env }));
+  });
+
   await t.test('where RBAC hides a kind, it says so and goes on', async (t) => {
     for (const command of [
       'create serviceaccount viewer',
@@ -107,6 +125,14 @@ await t.test('audit and explain, with no webhook installed', needs('control plan
     t.match(stderr, 'note: RBAC hides nodes');
     t.match(stderr, 'note: RBAC hides deployments in shop');
     t.strictSame([findings.map(({ name }) => name), patches.map(({ kind }) => kind)], [['odd'], ['ReplicaSet']]);
+    await plane.kubectl(...'create clusterrole nodes --verb=list --resource=nodes'.split(' '));
+    await plane.kubectl(
+      ...'create clusterrolebinding nodes --clusterrole=nodes --serviceaccount=default:viewer'.split(' '),
+    );
+    t.match(await runtimefit(['plan', '-n', 'kube-public', '--retire', '2019', '--kubeconfig', kubeconfig]), {
+      code: 2,
+      stderr: 'error: the plan is not complete, because RBAC hides deployments',
+    });
     const stranger = ['audit', '--kubeconfig', plane.writeKubeconfig('wrong')];
     t.match(await runtimefit(stranger), { code: 2, stderr: 'answered 401' });
   });
