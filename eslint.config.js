@@ -5,7 +5,7 @@ import tseslint from 'typescript-eslint';
 
 const pure = ['text', 'kube', 'windows', 'images', 'policy'];
 /** The work of the commands, apart from their flags and output. */
-const jobs = ['audit', 'check', 'explain', 'pin', 'plan', 'probe', 'publish'];
+const jobs = ['audit', 'check', 'explain', 'pin', 'plan', 'probe', 'publish', 'self-test'];
 
 // Each folder of src/ may import only the folders listed for it.
 const layers = {
