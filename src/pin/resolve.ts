@@ -9,7 +9,7 @@ import { formatName, parseImage, type FullReference } from '../images/reference.
 import { BUILD_ANNOTATION } from '../kube/names.js';
 import type { Remark } from '../manifests/read.js';
 import type { Context } from '../policy/rule.js';
-import type { RegistryClient } from '../registry/client.js';
+import type { LookUpOptions, RegistryClient } from '../registry/client.js';
 import { RegistryError } from '../registry/transport.js';
 import { InputError } from '../text/errors.js';
 import { listed, quote } from '../text/quote.js';
@@ -50,12 +50,12 @@ export function pinnedName(image: FullReference, digest: string): string {
 }
 
 /** Looks up an image that a set could hold. It throws an InputError that gives the cause. */
-export async function findImage(written: string, client: RegistryClient): Promise<Found> {
+export async function findImage(written: string, client: RegistryClient, options?: LookUpOptions): Promise<Found> {
   const image = parseImage(written);
   if ('fault' in image) throw new InputError(`it ${image.fault}`);
   const unsupported = unsupportedName(image);
   if (unsupported !== undefined) throw new InputError(`OpenShift cannot pin it: it ${unsupported}`);
-  const facts = await client.lookUp(image);
+  const facts = await client.lookUp(image, options);
   if (facts.found) return { image, facts };
   throw new MissingImage(facts.why ?? `${image.host} does not have it. Check the name and the tag`);
 }
@@ -96,8 +96,10 @@ async function isRelease({ image, facts }: Found, { client, architecture }: Reso
 }
 
 export async function resolveImage(written: string, known: Comment, resolver: Resolver): Promise<Pin[]> {
-  const { client, platforms, notes } = resolver;
-  const found = await findImage(written, client);
+  const { client, platforms, notes, context, architecture } = resolver;
+  // A release holds Linux images. With no node to compare their architecture with, reading it would only cost a request.
+  const assumed = isOfRelease(known) && context.view.nodes.size === 0 ? { os: 'linux', architecture } : undefined;
+  const found = await findImage(written, client, { assumed });
   const { image, facts } = found;
   const comment = image.tag === undefined ? known : mergeComments({ origins: [image.tag], remark: '' }, known);
   // A cluster pulls a release's images by exactly these digests, so no variant is picked from them.

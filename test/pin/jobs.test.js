@@ -193,6 +193,17 @@ await t.test('against a real registry', needs('docker-registry'), async (t) => {
     );
   });
 
+  await t.test("a component's platform is read only when there are nodes to compare it with", async (t) => {
+    const stray = at('ocp/parts', await docker('ocp/parts:stray', ARM));
+    await pushLabelled(registry, 'ocp/release:mixed', [await layerOf({ [REFERENCES]: referencesOf({ stray }) })]);
+    const mixed = { release: [`${host}/ocp/release:mixed`] };
+    const before = (await registry.requests()).length;
+    await pin([], mixed);
+    const asked = (await registry.requests()).slice(before).filter((request) => request.includes('/ocp/parts/'));
+    t.match(asked, { length: 1, 0: '/manifests/' });
+    t.match(await pin([], { ...mixed, ...onWorker }), { verdict: 'breaks the rule image-platform' });
+  });
+
   await t.test('a bad release gives a cause and no set', async (t) => {
     const listing = (text) => layerOf({ [REFERENCES]: text });
     const whole = await listing(referencesOf(components));
@@ -258,7 +269,9 @@ await t.test('against a real registry', needs('docker-registry'), async (t) => {
 
   await t.test('--update changes only the digests that moved', async (t) => {
     const revisions = [windows('10.0.17763.99'), windows('10.0.20348.9'), windows('10.0.20348.10')];
-    const pushed = await Promise.all(revisions.map((platform) => docker('shop/iis', platform)));
+    // They share a layer, and the registry may lose a blob that is pushed twice at once.
+    const pushed = [];
+    for (const platform of revisions) pushed.push(await docker('shop/iis', platform));
     await registry.pushIndex('shop/iis:2', pushed, { format: 'docker' });
     const fileWith = (one, variant) =>
       [
