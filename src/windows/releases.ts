@@ -70,6 +70,8 @@ export class Releases {
 
   /** Any spelling that names one build: `10.0.17763.805`, `ltsc2019`, `Windows Server 2019`. */
   parse(spelling: string): Build | undefined {
+    const ofLabel = buildOfLabel(spelling);
+    if (ofLabel !== undefined) return ofLabel;
     const text = spelling.trim().toLowerCase();
     return buildOfVersion(text) ?? this.ofWord(text) ?? this.ofWord(text.replace(/^(windows[ -]?)?(server[ -]?)?/, ''));
   }

@@ -18,7 +18,7 @@ const HOSTS = { 'linux/amd64': ['amd64'], 'linux/arm64': ['arm64'], 2019: [2019]
 
 const sometimes = fc.integer({ min: 0, max: 3 }).map((n) => n === 0);
 const state = fc.record({ cordoned: sometimes, tainted: sometimes, zone: fc.constantFrom('a', 'b') });
-const kind = fc.constantFrom('amd64', 'arm64', 2019, 2022, 2025);
+const kind = fc.constantFrom('amd64', 'arm64', 2019, 2022, 2022, 2025);
 
 function nodeOf(kind, { cordoned, tainted, zone }, index) {
   const isLinux = typeof kind === 'string';
@@ -32,10 +32,10 @@ function nodeOf(kind, { cordoned, tainted, zone }, index) {
 /** `kinds` are the known nodes. Each entry of `history` gives them new cordons, taints and zones. */
 const worlds = fc
   .record({
-    kinds: fc.array(kind, { minLength: 1, maxLength: 5 }),
+    kinds: fc.array(kind, { minLength: 1, maxLength: 5, size: 'max' }),
     history: fc.array(fc.array(state, { minLength: 5, maxLength: 5 }), { minLength: 2, maxLength: 4 }),
     platforms: fc.array(fc.subarray(Object.keys(HOSTS), { minLength: 1 }), { minLength: 1, maxLength: 2 }),
-    release: fc.constantFrom(2019, 2022, 2025),
+    release: fc.constantFrom(2019, 2022, 2022, 2022, 2025),
     toldBy: fc.constantFrom('manifest', 'manifest', 'tag', 'class', 'class name', 'class and manifest'),
     isGated: sometimes,
     spec: fc.constantFrom(

@@ -26,10 +26,18 @@ export function rulesOutOs(scheduling: Scheduling, specOs: string | undefined, o
   return terms.length === 0 || allowed ? undefined : { path: TERMS_PATH, values: [] };
 }
 
+/** Several rules ask for a term's builds, and a term may list many thousands. */
+const listedBuilds = new WeakMap<Term, readonly string[]>();
+
 /** The label values that a term lists with `In` and does not rule out again. Undefined where it lists none. */
-export function buildsOfTerm(term: Term): string[] | undefined {
+export function buildsOfTerm(term: Term): readonly string[] | undefined {
   const listing = term.byLabel.get(BUILD_LABEL)?.find(({ operator }) => operator === 'In');
-  return listing && [...listing.values].filter((value) => termAllows(term, BUILD_LABEL, value));
+  if (listing && !listedBuilds.has(term))
+    listedBuilds.set(
+      term,
+      [...listing.values].filter((value) => termAllows(term, BUILD_LABEL, value)),
+    );
+  return listedBuilds.get(term);
 }
 
 /** The builds that the pod has confined itself to, if it has. */
@@ -38,5 +46,8 @@ export function selectedBuilds(scheduling: Scheduling): Constraint | undefined {
   if (selected !== undefined) return { path: ['nodeSelector', BUILD_LABEL], values: [selected] };
   const lists = liveTerms(scheduling).map(buildsOfTerm);
   if (lists.length === 0 || lists.includes(undefined)) return undefined;
-  return { path: TERMS_PATH, values: [...new Set(lists.flatMap((list) => list ?? []))] };
+  return {
+    path: TERMS_PATH,
+    values: lists.length === 1 ? (lists[0] ?? []) : [...new Set(lists.flatMap((list) => list ?? []))],
+  };
 }

@@ -137,6 +137,7 @@ const TABLE = {
   'image-platform': [
     ['one image in two containers', pod('p', undefined, { ...ON_WINDOWS, image: 'i:ltsc2019', initContainers: [{ name: 'i', image: 'i:ltsc2019' }] }), { state: MIXED, images: { 'i:ltsc2019': indexOf(2019) } }, 'warn', 'cannot start on any node that the pod can reach'],
     ['a class that fits no node is not recommended', pod('p', 'w', { image: 'i' }), { state: [DECLARED, runtimeClass('windows-2019'), windows('w')], images: { i: indexOf(2019) } }, 'warn', 'Use another class, or rebuild'],
+    ['spec.os and the image disagree', pod('p', undefined, { os: { name: 'windows' }, image: 'i' }), { state: [linux('l')], images: { i: indexOf('linux') } }, 'warn', 'is built only for linux/amd64, but the pod asks for windows'],
     ['a pod on its node', pod('p', undefined, { nodeName: 'l', image: 'i' }), { state: MIXED, images: { i: indexOf(2019) } }, 'warn', 'cannot start on the node "l"'],
     ['another class runs the image', pod('p', 'w', { image: 'app:v3' }), { state: [DECLARED, runtimeClass('windows-2019')], images: { 'app:v3': found(variant('windows', '10.0.17763.1')) } }, 'warn', 'built only for windows/amd64 10.0.17763 (2019), so it cannot start under "w". Use the class "windows-2019"'],
     ['a Linux image', pod('p', 'w', { image: 'app:v3' }), { state: [DECLARED], images: { 'app:v3': found(variant('linux')) } }, 'warn', 'rebuild it for windows 10.0.20348 (2022)'],

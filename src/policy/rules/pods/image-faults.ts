@@ -58,24 +58,27 @@ function againstRequest(
   const mismatch = subject.node ? undefined : mismatchOn(platform, image);
   const isOfClass =
     mismatch === 'os' ? target.containerOs?.declared : mismatch === 'build' && target.build !== undefined;
-  if (!mismatch || (hasNodes && !isOfClass)) return undefined;
+  // The kubelet rejects a pod whose spec.os is not its own, so such an image fails even on a node that could run it.
+  const isOfSpec = mismatch === 'os' && pod.os !== undefined && pod.os === platform.os;
+  if (!mismatch || (hasNodes && !isOfClass && !isOfSpec)) return undefined;
   if (platform.os === undefined && mismatch === 'os')
     return {
       message: "and only a WebAssembly runtime can start it. Set runtimeClassName to such a runtime's class",
       uncertain: true,
     };
 
-  const other = runtimeClass && classThatRuns(image, subject, context);
+  const blamed = isOfSpec && !isOfClass ? undefined : runtimeClass;
+  const other = blamed && classThatRuns(image, subject, context);
   const hasNodeLeft = hasNodes && (failure?.groups.length ?? 0) < subject.fitting().length;
   const described = describePlatform(platform);
-  const harm = !runtimeClass
+  const harm = !blamed
     ? `but the pod asks for ${described}`
     : hasNodeLeft
-      ? `but the class ${quote(runtimeClass.name)} is for ${described}`
-      : `so it cannot start under ${quote(runtimeClass.name)}`;
+      ? `but the class ${quote(blamed.name)} is for ${described}`
+      : `so it cannot start under ${quote(blamed.name)}`;
   const first =
     other === undefined
-      ? runtimeClass
+      ? blamed
         ? 'Use another class'
         : 'Change what the pod asks for'
       : `Use the class ${quote(other)}`;
