@@ -5,6 +5,7 @@ import { connect } from 'node:tls';
 import { cpuSeconds } from './measure.js';
 
 const SLICE_MS = 50;
+const WARM_UP_REQUESTS = 20_000;
 
 export class Driver {
   answered = 0;
@@ -97,6 +98,8 @@ export async function rates(drivers, seconds = 10) {
  * each compiles its code differently, so a close comparison needs a few of each.
  */
 export async function meanRates(groups, seconds = 5) {
+  // The compiler's threads count as CPU time, and they finish after a number of requests, not of seconds.
+  for (const driver of groups.flat()) await driver.send(WARM_UP_REQUESTS);
   const all = await rates(groups.flat(), seconds);
   return groups.map(({ length }) => all.splice(0, length).reduce((sum, rate) => sum + rate) / length);
 }
