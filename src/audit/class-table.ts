@@ -1,4 +1,4 @@
-import { countNodes, type NodeGroup } from '../kube/node-index.js';
+import { countNodes, type NodeGroup } from '../kube/node-group.js';
 import { hasHandler, type Node } from '../kube/node.js';
 import type { RuntimeClass } from '../kube/runtime-class.js';
 import { fits } from '../kube/scheduling.js';

@@ -1,6 +1,6 @@
 import { Budget } from '../../kube/budget.js';
 import type { JsonObject } from '../../kube/json.js';
-import type { NodeGroup } from '../../kube/node-index.js';
+import type { NodeGroup } from '../../kube/node-group.js';
 import type { Path } from '../../kube/path.js';
 import { readRuntimeClass, type RuntimeClass } from '../../kube/runtime-class.js';
 import { selectNodes } from '../../kube/select.js';

@@ -1,5 +1,5 @@
 import { OS_LABEL } from '../../../kube/names.js';
-import { countNodes, firstNames } from '../../../kube/node-index.js';
+import { countNodes, firstNames } from '../../../kube/node-group.js';
 import { hasHandler } from '../../../kube/node.js';
 import { counted, listed } from '../../../text/quote.js';
 import { isWindows } from '../../../windows/target.js';
