@@ -50,7 +50,7 @@ export async function checkAgreement(t, plane, { reports, busybox }) {
       : Object.fromEntries(classes.map(({ handler }) => [`RuntimeClass ${handler}`, ['handler-unverified']]));
     t.strictSame(ofHandlers, expected, 'it doubts every handler that the node does not report');
     t.strictSame(arm, ['image-platform'], 'it finds the index without an entry for the node');
-    t.strictSame(os, ['pod-no-nodes'], 'it finds that no node has the OS that spec.os names');
+    t.strictSame(os, ['image-platform'], 'it finds that spec.os contradicts the image');
   });
 
   await plane.create(...classes);
