@@ -8,7 +8,7 @@ import { Refusal } from './refusal.js';
 /** Why the peer may not call us, or undefined if it may. */
 function faultOf(socket: TLSSocket, names: readonly string[]): string | undefined {
   // A resumed TLS 1.3 session counts as authorized even if it has no certificate, so this test comes first.
-  const { subject }: Partial<PeerCertificate> = socket.getPeerCertificate();
+  const { subject } = socket.getPeerCertificate() as Partial<PeerCertificate>;
   if (!subject) return 'the caller sent no client certificate. Give the API server one in its admission configuration';
   if (!socket.authorized)
     return `--client-ca does not accept the client certificate: ${String(socket.authorizationError)}`;

@@ -5,7 +5,6 @@ import { connect } from 'node:tls';
 import t from 'tap';
 import { capIdleConnections } from '#dist/webhook/connections.js';
 import { makeCertificate, writeCertificate } from '../../certs/make.js';
-import { send } from '../support/http.js';
 import { pod, review } from '../support/objects.js';
 import { listen, tempFolder, until } from '../support/process.js';
 import { serve } from '../support/server.js';
