@@ -11,6 +11,7 @@ import { ControlPlane } from '../test/support/control-plane.js';
 import { review } from '../test/support/objects.js';
 import { inParallel, start, until } from '../test/support/process.js';
 import { Release, project } from '../test/support/release.js';
+import { TcpProxy } from '../test/support/tcp-proxy.js';
 import { COSTLY_PODS } from './support/costly-pods.js';
 import { Driver, rates } from './support/driver.js';
 import { cpuSeconds, median, memory } from './support/measure.js';
@@ -21,10 +22,12 @@ async function clusterOf(size) {
   const plane = await ControlPlane.start();
   await plane.create(CLASS);
   await inParallel(size, 8, (index) => plane.create(fullNode(index)));
-  const release = await Release.start(plane);
+  const route = await new TcpProxy().listen();
+  route.targets = [{ host: '127.0.0.1', port: plane.port }];
+  const release = await Release.start(plane, {}, { apiUrl: `https://127.0.0.1:${route.port}` });
   const driver = await Driver.open(release.pod, '/mutate', POD_REVIEW);
-  const stop = () => Promise.all([driver.close(), release.stop(), plane.stop()]);
-  return { plane, release, pod: release.pod, driver, stop };
+  const stop = () => Promise.all([driver.close(), route.close(), release.stop(), plane.stop()]);
+  return { plane, route, release, pod: release.pod, driver, stop };
 }
 
 /** Relabels 50 nodes a second. The kubelets of 5,000 send 17 status updates a second, most of which we ignore. */
@@ -38,12 +41,16 @@ function churn(plane) {
   };
 }
 
-/** A restarted API server cannot resume a watch, so the pod lists the nodes again. */
-async function relist({ plane, pod }) {
+/** Makes the pod list the nodes again. It misses a write, and a restarted API server has no history to replay. */
+async function relist({ plane, route, pod }) {
   const lists = () => pod.logs().filter(({ resource, msg }) => resource === 'nodes' && /listed again/.test(msg)).length;
   const before = lists();
+  const targets = route.targets.splice(0);
+  route.reset();
+  await plane.put(fullNode(0, `relist-${before}`));
   await plane.stopApiServer();
   await plane.startApiServer();
+  route.targets = targets;
   await until('a new list', () => lists() > before);
 }
 
