@@ -83,7 +83,7 @@ function judgePod(request: Request, stage: Stage, context: Context): Decision {
     return notJudged(
       pod?.kind,
       context,
-      'it has too many affinity terms, tolerations or images to compare with every node',
+      'it has too many affinity terms, tolerations or containers to compare with every node',
     );
   }
 }

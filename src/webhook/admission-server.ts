@@ -62,16 +62,17 @@ export function admissionServer(
 
   const bodies = new BodyReader();
   app.removeAllContentTypeParsers();
-  app.addContentTypeParser('*', (request, payload, done) => {
-    bodies.read(payload, Number(request.headers['content-length']), done);
-  });
+  for (const type of ['application/json', '*']) {
+    app.addContentTypeParser(type, (request, payload, done) => {
+      bodies.read(payload, Number(request.headers['content-length']), done);
+    });
+  }
 
   for (const webhook of ['mutate', 'validate'] as const) {
-    app.post(`/${webhook}`, async (request, reply) => {
+    app.post(`/${webhook}`, (request, reply) => {
       // Closing the connection makes the API server open a new one, which the Service sends to another replica.
       if (isDraining()) reply.header('connection', 'close');
-      await nextTurn();
-      return admit(webhook, request.body, services);
+      return nextTurn().then(() => admit(webhook, request.body, services));
     });
   }
 

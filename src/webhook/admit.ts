@@ -7,7 +7,7 @@ import { contextFor, type Sources } from './context.js';
 import type { Metrics, Webhook } from './metrics.js';
 import { Refusal, type OverLimit } from './refusal.js';
 import { MOST_SHOWN, renderResponse } from './response.js';
-import { nameIn, readReview, writeOf, writtenKind, type Review } from './review.js';
+import { nameIn, readReview, writeOf, writtenKind, type Review, type Write } from './review.js';
 
 export interface Services extends Sources {
   readonly metrics: Metrics;
@@ -35,33 +35,26 @@ function logFindings({ request }: Review, { findings }: Decision, log: Logger): 
   }
 }
 
-interface Judged {
-  readonly decision: Decision;
-  /** The images in listed registries that the decision had to do without. */
-  readonly unreadImages?: readonly string[] | undefined;
-}
-
-async function judge(webhook: Webhook, review: Review, services: Services): Promise<Judged> {
-  const write = writeOf(review);
-  if (!write) return { decision: ALLOWED };
-  const { source } = services;
+/** Readies the view for a write, and throws if the server cannot judge yet. */
+function prepare({ kind, object }: Write, { request }: Review, { source }: Services): void {
   const waitingFor = source.waitingFor();
   if (waitingFor.length > 0) throw new Refusal(503, `not ready: ${waitingFor.join('; ')}`);
-  if (write.kind === 'RuntimeClass' && !review.request.dryRun) source.expectChange(nameOf(write.object));
-  const context = await contextFor(write, services);
-  return { decision: (webhook === 'mutate' ? mutate : validate)(write, context), unreadImages: context.unreadImages };
+  if (kind === 'RuntimeClass' && !request.dryRun) source.expectChange(nameOf(object));
 }
 
 /** Answers a parsed body. */
 export async function admit(webhook: Webhook, body: unknown, services: Services): Promise<object> {
   const started = performance.now();
   const review = readReview(body);
-  const { decision, unreadImages } = await judge(webhook, review, services);
+  const write = writeOf(review);
+  if (write) prepare(write, review, services);
+  const context = write && (await contextFor(write, services));
+  const decision = write && context ? (webhook === 'mutate' ? mutate : validate)(write, context) : ALLOWED;
   const { metrics, log } = services;
   logFindings(review, decision, log);
   if (decision.notJudged) metrics.notJudged('budget');
-  metrics.answered(webhook, writtenKind(review) ?? 'other', decision, (performance.now() - started) / 1000);
-  return renderResponse(review, decision, unreadImages);
+  metrics.answered(webhook, write?.kind ?? 'other', decision, (performance.now() - started) / 1000);
+  return renderResponse(review, decision, context?.unreadImages);
 }
 
 /**

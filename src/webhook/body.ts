@@ -79,7 +79,7 @@ export class BodyReader {
       chunks = undefined;
       const finish = (): void => {
         this.#held -= size;
-        parse(Buffer.concat(whole), done);
+        parse(whole.length === 1 && whole[0] ? whole[0] : Buffer.concat(whole), done);
       };
       if (size <= LARGE_BODY) finish();
       else if (this.#waiting.push(finish) === 1) setTimeout(() => this.#takeTurn());

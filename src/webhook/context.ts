@@ -24,12 +24,13 @@ function imageRequestOf({ containers, spec }: Pod, namespace = ''): ImageRequest
   return { images: containers.map(({ image }) => image), namespace, pullSecrets };
 }
 
-async function viewFor(source: ViewSource, className: string | undefined): Promise<ClusterView> {
-  try {
-    return await source.viewFor(className);
-  } catch (error) {
-    throw new Refusal(503, `the pod's RuntimeClass could not be read: ${causeOf(error)}`);
-  }
+function unreadClass(error: unknown): never {
+  throw new Refusal(503, `the pod's RuntimeClass could not be read: ${causeOf(error)}`);
+}
+
+function viewFor(source: ViewSource, className: string | undefined): ClusterView | Promise<ClusterView> {
+  const view = source.viewFor(className);
+  return view instanceof Promise ? view.catch(unreadClass) : view;
 }
 
 /** It waits for the API server and for registries at the same time, so that the two waits do not add up. */

@@ -62,10 +62,11 @@ function explanationOf(review: Review, { allowed, findings }: Decision, unreadIm
 
 export function renderResponse(review: Review, decision: Decision, unreadImages: readonly string[] = []): object {
   const { allowed, findings, patch } = decision;
-  const response = { uid: review.request.uid, allowed };
+  const { uid } = review.request;
+  const response =
+    patch.length === 0
+      ? { uid, allowed }
+      : { uid, allowed, patchType: 'JSONPatch', patch: Buffer.from(JSON.stringify(patch)).toString('base64') };
   if (findings.length + unreadImages.length > 0) Object.assign(response, explanationOf(review, decision, unreadImages));
-  if (patch.length > 0) {
-    Object.assign(response, { patchType: 'JSONPatch', patch: Buffer.from(JSON.stringify(patch)).toString('base64') });
-  }
   return { apiVersion: review.apiVersion, kind: 'AdmissionReview', response };
 }

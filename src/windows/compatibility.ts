@@ -13,7 +13,7 @@ export function parseIsolation(text: string): Isolation | undefined {
 /** Process isolation follows containerd/platforms: from the long-term release before the host's own up to the host. */
 export function canRun(host: Build, container: Build, isolation: Isolation): boolean {
   if (isolation === 'hyperv') return host >= container;
-  if (host < STABLE_ABI[0]) return host === container;
+  if (host < STABLE_ABI[0] || host <= container) return host === container;
   const oldest = STABLE_ABI[STABLE_ABI.findLastIndex((release) => release <= host) - 1] ?? STABLE_ABI[0];
   return oldest <= container && container <= host;
 }

@@ -45,6 +45,7 @@ export function describeBuild(build: Build): string {
 export class Releases {
   readonly #byName: ReadonlyMap<string, Build>;
   readonly #hasAdded: boolean;
+  readonly #byNodeLabel = new Map<string, Build | undefined>();
   /** Oldest first. */
   readonly builds: readonly Build[];
 
@@ -66,6 +67,12 @@ export class Releases {
   ofWord(word: string): Build | undefined {
     const number = /^\d{5}$/.test(word) ? Number(word) : NaN;
     return this.#byName.get(word) ?? (number >= OLDEST_BUILD && number <= LARGEST_BUILD ? number : undefined);
+  }
+
+  /** `parse` for the build label of a node. Every decision reads these, and a cluster has only a few, so they are kept. */
+  ofNodeLabel(label: string): Build | undefined {
+    if (!this.#byNodeLabel.has(label)) this.#byNodeLabel.set(label, this.parse(label));
+    return this.#byNodeLabel.get(label);
   }
 
   /** Any spelling that names one build: `10.0.17763.805`, `ltsc2019`, `Windows Server 2019`. */

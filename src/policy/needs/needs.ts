@@ -27,6 +27,8 @@ const NONE: readonly ImageInability[] = [];
 const SYSTEMS: readonly string[] = ['linux', 'windows'];
 /** The cost of matching one variant of an image, in the budget's steps. */
 const STEPS_PER_VARIANT = 4;
+/** The cost of reading one container's image name. */
+const STEPS_PER_CONTAINER = 200;
 
 export function hostOf(node: Node, releases: Releases): Host {
   return { os: node.os, architecture: node.labels.get(ARCH_LABEL), build: hostBuild(node, releases) };
@@ -62,6 +64,7 @@ export class Needs {
     context: Context,
     private readonly budget: Budget,
   ) {
+    budget.spend(STEPS_PER_CONTAINER * (pod?.containers.length ?? 0));
     this.#releases = context.config.windows.releases;
     this.target = runtimeClass ? classTarget(runtimeClass, context.config) : NO_TARGET;
     this.handler = runtimeClass?.handler ?? '';

@@ -7,7 +7,7 @@ import type { Context } from '../rule.js';
 
 /** A node's label may be missing, or set by hand to any spelling. */
 export function hostBuild(node: Node, releases: Releases): Build | undefined {
-  return node.build === undefined ? undefined : releases.parse(node.build);
+  return node.build === undefined ? undefined : releases.ofNodeLabel(node.build);
 }
 
 /** A node of unknown build may run anything. */
