@@ -13,7 +13,7 @@ const flag = { type: 'boolean' };
 const object = { type: 'object' };
 const strings = { type: 'object', additionalProperties: text };
 const port = integer(1, 65535);
-// The container has no privilege to bind a lower one.
+// The container has no privilege to bind a lower port.
 const highPort = integer(1024, 65535);
 const policy = { enum: ['Ignore', 'Fail'] };
 /** PEM text, so that a file's path or base64 given by mistake is refused before the pods crash on it. */

@@ -1,4 +1,4 @@
-// Readies a fresh clone: installs the packages if the lockfile is newer than they are, then builds.
+// Prepares a clone. It installs the packages if the lockfile is newer than they are, and then builds.
 import { spawnSync } from 'node:child_process';
 import { statSync } from 'node:fs';
 

@@ -16,7 +16,7 @@ export const CONTROL_PLANE = ['etcd', 'kube-apiserver', 'kube-scheduler', 'kube-
 const FROM_CONDA = [...CONTROL_PLANE, 'crane'];
 /** These have a prefix of their own, and come last on PATH, because they bring a Python that must not hide the user's. */
 const EXTRAS = ['podman', 'skopeo', 'pre-commit', 'actionlint'];
-/** Programs, each with its package. */
+/** The programs that come from Debian, each with the name of its package. */
 const FROM_DEBIAN = { 'docker-registry': 'docker-registry', promtool: 'prometheus' };
 
 export const PROGRAMS = [...FROM_CONDA, ...EXTRAS, ...Object.keys(FROM_DEBIAN)];
@@ -76,7 +76,8 @@ export function provideTools(wanted = PROGRAMS) {
   const given = [process.env.KUBEBUILDER_ASSETS, process.env.PATH].filter(Boolean);
   const folders = chosen ? [kubernetesTools(VERSIONS[chosen]), ...given] : given;
   const lacking = () => wanted.filter((program) => !isOnPath(program, folders.join(delimiter)));
-  // After KUBEBUILDER_ASSETS but before PATH, so that a stray kubectl or Helm is not paired with this control plane.
+  // These go after KUBEBUILDER_ASSETS but before PATH, so that no other kubectl or Helm is used with this control
+  // plane.
   if (lacking().some((program) => FROM_CONDA.includes(program)))
     folders.splice(-1, 0, kubernetesTools(VERSIONS.newest));
   for (const program of lacking()) if (program in FROM_DEBIAN) folders.push(fromDebian(program));

@@ -4,13 +4,13 @@ export function median(values) {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 }
 
-/** Of all its threads, user and system. /proc counts in hundredths of a second. */
+/** The user and system time of all threads of a process. /proc counts in hundredths of a second. */
 export function cpuSeconds(pid) {
   const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ');
   return (Number(fields[11]) + Number(fields[12])) / 100;
 }
 
-/** In MiB. VmRSS is resident memory now, and VmHWM its peak. */
+/** Returns MiB. VmRSS is resident memory now, and VmHWM its peak. */
 export function memory(pid, field) {
   return Number(new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
 }

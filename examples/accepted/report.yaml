@@ -1,4 +1,4 @@
-# Its pods get an affinity that shuts out hosts older than the guest.
+# Its pods get an affinity that excludes the nodes whose Windows build is older than the Hyper-V guest's.
 apiVersion: batch/v1
 kind: CronJob
 metadata:

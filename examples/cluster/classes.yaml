@@ -1,4 +1,4 @@
-# No scheduling block: the name gives the build, and the nodes confirm it.
+# This class has no scheduling block. Its name suggests the build, and the cluster has nodes of that build.
 apiVersion: node.k8s.io/v1
 kind: RuntimeClass
 metadata:
@@ -14,7 +14,7 @@ metadata:
     runtimefit.dev/windows-build: ltsc2019
 handler: runhcs-wcow-process
 ---
-# A 2022 guest, on any host that is at least as new.
+# This class runs a Server 2022 guest under Hyper-V, on any node that is at least as new.
 apiVersion: node.k8s.io/v1
 kind: RuntimeClass
 metadata:

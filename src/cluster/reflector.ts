@@ -46,7 +46,7 @@ export class Reflector<T> {
   isKnown = false;
   /** Whether the watch is up. */
   isCurrent = false;
-  /** Why the server should not answer yet. */
+  /** The reason why the server should not answer requests yet, if there is one. */
   waitingFor: string | undefined;
   /** When the API server last confirmed the store, by `performance.now()`, which no change of the date moves. */
   confirmedAt = 0;

@@ -22,7 +22,7 @@ const section = (properties: object): object => ({ type: ['object', 'null'], add
 const mapOf = (values: object): object => ({ type: ['object', 'null'], additionalProperties: values });
 const glob = { type: 'string', minLength: 1, maxLength: 253 };
 
-/** The chart's values.schema.json embeds this; scripts/chart-schema.js copies it there. */
+/** The chart's values.schema.json embeds this schema. scripts/chart-schema.js copies it there. */
 export const configSchema: object = section({
   mode: { enum: ['enforce', 'audit'] },
   // kubectl and Helm read an unquoted `off` as false.

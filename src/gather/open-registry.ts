@@ -19,7 +19,7 @@ export interface RegistryFlags {
   readonly plainHttp?: true;
   readonly mirrors?: readonly string[];
   readonly clusterPullSecret?: true | undefined;
-  /** In seconds. */
+  /** The time-out of one request, in seconds. */
   readonly timeout: number;
 }
 

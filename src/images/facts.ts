@@ -9,7 +9,7 @@ export interface Variant {
   /** The CPU variant, such as `v7` for arm. */
   readonly variant?: string | undefined;
   readonly osVersion: string | undefined;
-  /** Undefined unless sizes were asked for. */
+  /** This is undefined unless the caller asked for sizes. */
   readonly layers: readonly Layer[] | undefined;
 }
 

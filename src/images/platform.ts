@@ -78,7 +78,9 @@ export function describeVariants(variants: readonly Variant[]): string[] {
   return [...new Set(variants.map(describeVariant))];
 }
 
-/** What a Linux node of this architecture pulls; of an image that has no such variant, its first. */
+/**
+ * The variant that a Linux node of this architecture pulls. If the image has none for it, this is the first variant.
+ */
 export function pulledVariant(variants: readonly Variant[], architecture = 'amd64'): Variant | undefined {
   return runnable({ os: 'linux', architecture, build: undefined, isolation: 'process' }, variants)[0] ?? variants[0];
 }

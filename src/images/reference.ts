@@ -1,4 +1,7 @@
-/** The parts of `host/repository:tag@digest` as written. Any text splits; `grammarFault` says if it is valid. */
+/**
+ * The parts of `host/repository:tag@digest` as written. Any text can be split, and `grammarFault` says whether it is
+ * valid.
+ */
 export interface Reference {
   readonly host: string | undefined;
   readonly repository: string;

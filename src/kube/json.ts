@@ -27,7 +27,7 @@ export function asString(value: unknown): string | undefined {
   return typeof value === 'string' ? value : undefined;
 }
 
-/** As the API server reads a name: empty means unset. */
+/** Reads a name as the API server does, for which an empty string means that it is not set. */
 export function asName(value: unknown): string | undefined {
   return asString(value) || undefined;
 }
@@ -37,7 +37,7 @@ export function asText(value: unknown): string {
   return typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean' ? String(value) : '';
 }
 
-/** A Map, so that a key named `__proto__` or `constructor` is a key like any other. */
+/** Returns a Map, so that a key named `__proto__` or `constructor` is a key like any other. */
 export function asLabels(value: unknown): Labels {
   if (!isObject(value)) return NO_LABELS;
   const labels = new Map<string, string>();

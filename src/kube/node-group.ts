@@ -1,6 +1,6 @@
 import type { Node } from './node.js';
 
-/** Nodes that one query cannot tell apart, so that asking `sample` answers for all. */
+/** Nodes that are alike in all that one query reads, so that the answer for `sample` holds for each of them. */
 export interface NodeGroup {
   readonly sample: Node;
   readonly size: number;

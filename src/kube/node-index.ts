@@ -3,8 +3,6 @@ import { groupOfOne, type NodeGroup } from './node-group.js';
 import type { Node } from './node.js';
 import type { Scheduling } from './scheduling.js';
 
-export { countNodes, firstNames, groupOfOne, type NodeGroup } from './node-group.js';
-
 const ALWAYS_READ = new Set([OS_LABEL, BETA_OS_LABEL, ARCH_LABEL, BUILD_LABEL]);
 // Pods choose which labels are read, so these limits bound the memory that they can make us keep. Past them, grouping
 // would save little, and each node is tested by itself.
@@ -34,7 +32,7 @@ class Group implements NodeGroup {
   }
 }
 
-/** The nodes, grouped by some label keys and kept so as they come and go. */
+/** The nodes, grouped by some label keys. The groups are kept up to date as nodes come and go. */
 class Grouping {
   readonly groups = new Map<string, Group>();
 
@@ -52,7 +50,7 @@ class Grouping {
     this.groups.set(signature, group);
   }
 
-  // A group's sample may have left: it still stands for the rest in all that the grouping reads.
+  // A group's sample may have left the cluster. It still represents the other members, which have the same labels.
   remove(node: Node): void {
     const signature = this.signature(node);
     const group = this.groups.get(signature);
@@ -78,7 +76,7 @@ function readsOf({ nodeSelector, terms = [] }: Scheduling): { keys: string[]; na
   return { keys: [...keys], named };
 }
 
-/** A group less some of its nodes. Its sample bears no name that the query knows. */
+/** A group without the nodes that a query names. Its sample has a name that the query cannot match. */
 function without(group: NodeGroup, apart: ReadonlySet<Node>, count: number): NodeGroup[] {
   function* members(): Generator<Node> {
     for (const node of group.members()) if (!apart.has(node)) yield node;
@@ -96,7 +94,10 @@ export class NodeIndex {
   readonly #byHostname = new Map<string, Set<Node>>();
   readonly #labelKeys = new Map<string, number>();
   readonly #base = new Grouping([...ALWAYS_READ]);
-  /** By the other label keys that they read, oldest first. An undefined one had too many groups to be worth keeping. */
+  /**
+   * The groupings, keyed by the further labels that they read, oldest first. An entry is undefined if it had too many
+   * groups to be worth keeping.
+   */
   readonly #groupings = new Map<string, Grouping | undefined>();
 
   get size(): number {
@@ -146,7 +147,7 @@ export class NodeIndex {
   groups(scheduling?: Scheduling): NodeGroup[] {
     if (!scheduling) return [...this.#base.groups.values()];
     const { keys, named } = readsOf(scheduling);
-    // A key that no node has tells no two nodes apart.
+    // A label key that no node has cannot distinguish nodes, so the grouping leaves it out.
     const grouping = this.#grouping(keys.filter((key) => this.#labelKeys.has(key)).sort());
     if (!grouping || named.size > MOST_GROUPS) return Array.from(this.#byName.values(), groupOfOne);
     return named.size === 0 ? [...grouping.groups.values()] : this.#splitOff(grouping, named);

@@ -10,13 +10,13 @@ export interface Node {
   readonly name: string;
   readonly labels: Labels;
   readonly os: string | undefined;
-  /** The windows-build label as it is, which need not be a value that a kubelet sets. */
+  /** The value of the windows-build label. Somebody may have set it by hand to a value that no kubelet would set. */
   readonly build: string | undefined;
-  /** The taints that keep pods off it, less the temporary ones such as not-ready. */
+  /** The taints that keep pods off the node, without the temporary ones such as not-ready. */
   readonly taints: readonly Taint[];
   /** The node is Ready and is not cordoned. */
   readonly available: boolean;
-  /** Undefined where the node reports none, which is not evidence that it has none. */
+  /** The handlers that the node reports. This is undefined if it reports none, which does not mean that it has none. */
   readonly handlers: readonly string[] | undefined;
   /** The handlers that a running pod shows to work here. Only `audit` and `explain` read pods, so only they set it. */
   readonly working?: readonly string[];
@@ -56,7 +56,7 @@ export function readNode(object: JsonObject): Node {
   };
 }
 
-/** Undefined where the node does not say. */
+/** Returns undefined if nothing shows whether the node has the handler. */
 export function hasHandler(node: Node, handler: string): boolean | undefined {
   if (node.failing?.includes(handler)) return false;
   return node.handlers?.includes(handler) ?? (node.working?.includes(handler) || undefined);

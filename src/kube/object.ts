@@ -2,7 +2,7 @@ import { asLabels, asName, asObject, asString, type JsonObject, type Labels } fr
 
 const OPENSHIFT = 'machineconfiguration.openshift.io';
 
-/** The kinds that we read, with their API groups. The same kind in another group is somebody else's. */
+/** The kinds that we read, with their API groups. A kind of the same name in another group is ignored. */
 const GROUPS = {
   RuntimeClass: 'node.k8s.io',
   PinnedImageSet: OPENSHIFT,

@@ -13,7 +13,7 @@ export function fieldOf(path: Path): string {
   return steps.join('').replace(/^\./, '');
 }
 
-/** RFC 6901, for one step. */
+/** Escapes one step of a JSON pointer, as RFC 6901 requires. */
 export function pointerStep(key: string): string {
   return key.replaceAll('~', '~0').replaceAll('/', '~1');
 }

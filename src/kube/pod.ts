@@ -45,12 +45,12 @@ export interface Pod {
   readonly hostProcess: boolean;
   readonly ofDaemonSet: boolean;
   readonly isMirror: boolean;
-  /** It has scheduling gates, so a queue such as Kueue may still give it selectors and tolerations. */
+  /** The pod has scheduling gates, so a queue such as Kueue may still give it selectors and tolerations. */
   readonly isGated: boolean;
-  /** It was read from a cluster, so it has been through admission already. */
+  /** The pod was read from a cluster, so it has been through admission already. */
   readonly isStored: boolean;
   readonly isPending: boolean;
-  /** The scheduler has tried, and found no node for it. */
+  /** The scheduler has tried, and found no node for the pod. */
   readonly isUnschedulable: boolean;
   readonly optedOut: boolean;
 }
@@ -88,7 +88,7 @@ function isOwnedByDaemonSet(metadata: JsonObject): boolean {
   return asList(metadata.ownerReferences).some((owner) => asObject(owner).kind === 'DaemonSet');
 }
 
-/** Undefined for a kind that holds no pod. */
+/** Returns undefined for a kind that holds no pod. */
 export function readPod(kind: Kind, object: JsonObject): Pod | undefined {
   const path = TEMPLATE_PATHS.get(kind);
   if (!path) return undefined;
@@ -131,7 +131,7 @@ export function classNameOf(kind: Kind, object: JsonObject): string | undefined 
   return path && asName(asObject(asObject(at(object, path)).spec).runtimeClassName);
 }
 
-/** Something other than the scheduler's choice has given it its node. */
+/** The pod's node is fixed in advance, as for a DaemonSet's pod, a mirror pod or a pod with a nodeName. */
 export function hasItsNode(pod: Pod): boolean {
   return pod.nodeName !== undefined || pod.ofDaemonSet || pod.isMirror;
 }

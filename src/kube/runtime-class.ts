@@ -6,7 +6,7 @@ import { readTolerations } from './taint.js';
 
 export interface RuntimeClass {
   readonly name: string;
-  /** Empty where it is missing or not a string. */
+  /** This is empty if the handler is missing or is not a string. */
   readonly handler: string;
   readonly annotations: Labels;
   readonly scheduling: Scheduling;

@@ -23,7 +23,7 @@ export interface Scheduling {
 }
 
 export const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
-/** From a pod's spec. */
+/** Reads the scheduling constraints from a pod's spec. */
 export const TERMS_PATH = ['affinity', 'nodeAffinity', REQUIRED, 'nodeSelectorTerms'] as const;
 
 export function termOf(matchExpressions: readonly Requirement[], matchFields: readonly Requirement[] = []): Term {
@@ -42,7 +42,10 @@ export function isEmptyTerm(term: Term): boolean {
   return term.matchExpressions.length === 0 && term.matchFields.length === 0;
 }
 
-/** The step of the API server's RuntimeClass plugin. On a clash, which it refuses, the pod's value stands here. */
+/**
+ * Merges a class's scheduling into a pod's, as the API server's RuntimeClass plugin does. That plugin refuses a pod
+ * whose selector conflicts with its class's, whereas this function keeps the pod's value.
+ */
 export function mergeScheduling(pod: Scheduling, ofClass: Scheduling): Scheduling {
   if (ofClass.nodeSelector.size === 0 && ofClass.tolerations.length === 0) return pod;
   return {

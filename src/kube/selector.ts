@@ -20,7 +20,7 @@ export function readLabelSelector(value: unknown): Requirement[] {
   return [...exact, ...readRequirements(matchExpressions)];
 }
 
-/** NaN where the text is no integer, so that every comparison with it is false. */
+/** Returns NaN if the text is not an integer, so that every comparison with it is false. */
 export function integer(text: string | undefined): number {
   return text !== undefined && /^[+-]?\d+$/.test(text) ? Number(text) : NaN;
 }

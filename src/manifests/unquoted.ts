@@ -22,7 +22,7 @@ function stringMaps(kind: Kind, object: JsonObject): string[][] {
 export function* unquotedValues(kind: Kind, object: JsonObject): Generator<[Path, number | boolean]> {
   for (const path of stringMaps(kind, object)) {
     for (const [key, value] of Object.entries(asObject(at(object, path)))) {
-      // A number is never a build, and windows-build-invalid says which quoted value to write.
+      // A number in the build label is left to the rule windows-build-invalid, which says which quoted value to write.
       if (key !== BUILD_LABEL && (typeof value === 'number' || typeof value === 'boolean'))
         yield [[...path, key], value];
     }

@@ -18,7 +18,7 @@ export interface Config {
   };
   /** The registry hosts that the server may ask, and how long an admission request waits for them. */
   readonly images: { readonly registries: Globs; readonly waitMs: number };
-  /** In bytes. */
+  /** The disk space, in bytes, that pinned images must leave free. */
   readonly pinnedImages: { readonly reserve: number };
 }
 

@@ -19,12 +19,12 @@ import { PodSubject } from './subjects/pod.js';
 
 export { ALLOWED, notJudged, type Decision } from './decision.js';
 
-/** A write to judge. */
+/** A request to create or update an object. */
 export interface Request {
   readonly object: JsonObject;
   /** The object as it was, if the write is an update. */
   readonly oldObject?: JsonObject | undefined;
-  /** Give these where the object does not say. */
+  /** A caller gives these if the object itself does not state them. */
   readonly kind?: Kind | undefined;
   readonly namespace?: string | undefined;
 }
@@ -88,7 +88,7 @@ function judgePod(request: Request, stage: Stage, context: Context): Decision {
   }
 }
 
-/** Of the kinds that have rules, those that hold no pod. */
+/** The kinds that have rules but hold no pod. */
 export function isClusterScoped(kind: Kind | undefined): boolean {
   return kind === 'RuntimeClass' || kind === 'PinnedImageSet' || kind === 'MachineConfigPool';
 }
@@ -137,7 +137,8 @@ export function mutate(request: Request, context: Context): Decision {
   if (isClusterScoped(kind)) {
     const judged = validate(request, context);
     const refused = judged.findings.filter((finding) => finding.refused);
-    // A denial here is the last word, so it carries everything that `validate` would have said.
+    // The API server calls no further webhook after a denial, so this one carries everything that `validate` would have
+    // said.
     return refused.some(({ action }) => action === 'deny') ? judged : decision(refused, context);
   }
   if (kind !== 'Pod') return ALLOWED;

@@ -24,15 +24,15 @@ export interface Context {
 export interface Fault {
   /** The path from the subject. For a workload, that is its pod template. */
   readonly path: Path;
-  /** With the rule, it identifies the fault across an update, wherever it has moved. */
+  /** The offending value. Together with the rule, it identifies the same fault in the old object of an update. */
   readonly value: string;
-  /** It names the value, the harm and the fix. */
+  /** The message names the value, the harm and the fix. */
   readonly message: string;
   /** Faults of one rule that have the same cause have the same fix, and a report may show them as one. */
   readonly cause?: string;
-  /** It rests on a hint or on Hyper-V, and so can only warn. */
+  /** The evidence is not conclusive, as with an image's tag or under Hyper-V, so the finding can only be a warning. */
   readonly uncertain?: boolean;
-  /** The API server refuses it before any validating webhook runs. */
+  /** The API server refuses an object with this fault before any validating webhook runs. */
   readonly refused?: boolean;
 }
 
@@ -42,7 +42,7 @@ export interface RuleInfo {
   readonly summary: string;
   /** Of the exclusive rules that find fault with one field, only the first reports it. */
   readonly exclusive?: true;
-  /** Earlier rules whose finding is the cause of this one's. */
+  /** This rule stays silent if one of these earlier rules has a finding, because that finding is the real cause. */
   readonly yieldsTo?: readonly string[];
   readonly readsRegistry?: true;
 }
@@ -60,7 +60,7 @@ export interface Finding {
   readonly message: string;
   readonly refused: boolean;
   readonly cause?: string;
-  /** It is a warning only because of `mode: audit`. */
+  /** The finding would be a denial without `mode: audit`. */
   readonly wouldDeny?: true;
 }
 

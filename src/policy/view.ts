@@ -6,7 +6,10 @@ import { kindOf, labelsOf, nameOf } from '../kube/object.js';
 import { readPinnedImageSet, readPool, type MachineConfigPool, type PinnedImageSet } from '../kube/openshift.js';
 import { readRuntimeClass, type RuntimeClass } from '../kube/runtime-class.js';
 
-/** What is known of a cluster. Unknown is not empty: an index without nodes, or an undefined map, proves nothing. */
+/**
+ * What is known of a cluster. An index without nodes, or an undefined map, means that those objects are unknown, and
+ * not that the cluster has none.
+ */
 export interface ClusterView {
   readonly classes: ReadonlyMap<string, RuntimeClass>;
   readonly nodes: NodeIndex;
@@ -17,11 +20,11 @@ export interface ClusterView {
 
 /** Where the server gets its view: a live cluster, or manifests. */
 export interface ViewSource {
-  /** Why it cannot answer yet; empty once it can. */
+  /** The reasons why the view cannot be used yet. The list is empty once it can. */
   waitingFor(): string[];
-  /** A view that is current for this class, if one is named. */
+  /** Returns the view. If a class is named, the view has the current version of that class. */
   viewFor(className: string | undefined): ClusterView | Promise<ClusterView>;
-  /** The API server is about to write this class. */
+  /** Notes that the API server is about to write this class, so the watched copy may soon be out of date. */
   expectChange(className: string): void;
   /** For each watched resource, seconds since the API server last confirmed it. */
   ages(): Iterable<readonly [resource: string, seconds: number]>;

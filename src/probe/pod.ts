@@ -12,7 +12,7 @@ const GRACE_SECONDS = 30;
 export interface PodSettings {
   readonly namespace: string;
   readonly image: string;
-  /** In seconds. */
+  /** How long a node may take to answer, in seconds. */
   readonly timeout: number;
 }
 

@@ -14,7 +14,7 @@ const RETRIES: Readonly<Record<number, number>> = { 429: 4, 500: 2, 502: 2, 503:
 /** A host that leaves this many requests in a row unanswered is left alone for the length of one time-out. */
 const MOST_SILENCES = 2;
 
-/** The registry gave no usable answer, which says nothing about the image. */
+/** The registry gave no usable answer, so it is not known whether the image exists. */
 export class RegistryError extends InputError {}
 
 /** The registry would not let us in, so another login may do better. */

@@ -2,7 +2,7 @@
 const UNPRINTABLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Cs}]/gu;
 const LONGEST_VALUE = 140;
 
-/** Keeps text on one line and inert, whoever wrote it. */
+/** Escapes the characters that could break a line or control a terminal. */
 export function printable(text: string): string {
   return text.replace(
     UNPRINTABLE,
@@ -17,7 +17,7 @@ export function clip(text: string, longest: number = LONGEST_VALUE): string {
   return `${text.slice(0, half)}…${text.slice(-half)}`;
 }
 
-/** A user's value, fit for a message. Lists and objects are named, never walked: they may nest without end. */
+/** Quotes a user's value for a message. A list or an object is only named, because it may be nested without end. */
 export function quote(value: unknown): string {
   if (typeof value === 'string') return printable(JSON.stringify(clip(value)));
   if (typeof value === 'number' || typeof value === 'boolean') return String(value);

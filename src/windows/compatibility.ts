@@ -10,7 +10,10 @@ export function parseIsolation(text: string): Isolation | undefined {
   return word === 'process' || word === 'hyperv' ? word : undefined;
 }
 
-/** Process isolation follows containerd/platforms: from the long-term release before the host's own up to the host. */
+/**
+ * Under process isolation, a host runs the builds from the long-term release before its own up to its own. This is the
+ * rule of containerd/platforms.
+ */
 export function canRun(host: Build, container: Build, isolation: Isolation): boolean {
   if (isolation === 'hyperv') return host >= container;
   if (host < STABLE_ABI[0] || host <= container) return host === container;

@@ -58,12 +58,14 @@ export class Releases {
     this.builds = [...new Set(this.#byName.values())].sort((a, b) => a - b);
   }
 
-  /** False where the text surely names none: each built-in spelling has four digits in a row, or is like 23H2. */
+  /**
+   * Returns false if the text cannot name a release. Each built-in spelling has four digits in a row, or is like 23H2.
+   */
   mayBeIn(text: string): boolean {
     return this.#hasAdded || /\d\d[\dhH]\d/.test(text);
   }
 
-  /** One lower-case word: a release's name, or a bare build number. */
+  /** Returns the build that one lower-case word names. The word is a release's name or a bare build number. */
   ofWord(word: string): Build | undefined {
     const number = /^\d{5}$/.test(word) ? Number(word) : NaN;
     return this.#byName.get(word) ?? (number >= OLDEST_BUILD && number <= LARGEST_BUILD ? number : undefined);
@@ -75,7 +77,7 @@ export class Releases {
     return this.#byNodeLabel.get(label);
   }
 
-  /** Any spelling that names one build: `10.0.17763.805`, `ltsc2019`, `Windows Server 2019`. */
+  /** Reads any spelling that names one build, such as `10.0.17763.805`, `ltsc2019`, `Windows Server 2019`. */
   parse(spelling: string): Build | undefined {
     const ofLabel = buildOfLabel(spelling);
     if (ofLabel !== undefined) return ofLabel;

@@ -9,11 +9,14 @@ export type Source = 'annotation' | 'configuration' | 'handler' | 'nodeSelector'
 export interface Sourced<T> {
   readonly value: T;
   readonly source: Source;
-  /** False for a hint, which never denies and places a pod only where a node confirms it. */
+  /**
+   * This is false if the value is only guessed from a name. A guess never causes a denial, and it constrains a pod only
+   * if a suitable node exists.
+   */
   readonly declared: boolean;
 }
 
-/** What a class's pods need. A part is undefined where nothing gives it. */
+/** What a class's pods need. A property is undefined if nothing in the class states or suggests it. */
 export interface Target {
   readonly hostOs?: Sourced<string>;
   readonly containerOs?: Sourced<string>;
@@ -90,7 +93,10 @@ export function isolationOf(target: Target): Isolation {
   return target.isolation?.value ?? 'process';
 }
 
-/** Only then is a build mismatch sure to fail: hints may be stale, and field reports on Hyper-V differ. */
+/**
+ * Whether a mismatch of builds is sure to fail. It is not if the build is guessed from a name, or under Hyper-V, about
+ * which users' reports differ.
+ */
 export function isBuildCertain({ build, isolation }: Target): boolean {
   return build?.declared === true && isolation?.declared === true && isolation.value === 'process';
 }

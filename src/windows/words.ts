@@ -3,15 +3,15 @@ import type { Isolation } from './compatibility.js';
 import { isReleasedBuild, type Build, type Releases } from './releases.js';
 
 export interface Words {
-  /** Only a Windows runtime is called this. */
+  /** The text has a word that only the name of a Windows runtime would have. */
   readonly windowsRuntime: boolean;
-  /** `windows` or `win` as a word, which anybody may put in a name. */
+  /** The text has the word `windows` or `win`, which anybody may put in a name. */
   readonly saysWindows: boolean;
   readonly linuxContainers: boolean;
-  /** They name a runtime for WebAssembly. */
+  /** The text names a runtime for WebAssembly. */
   readonly wasmRuntime: boolean;
   readonly isolation: Isolation | undefined;
-  /** Undefined where the words give none, or more than one. */
+  /** This is undefined if the text names no build, or more than one. */
   readonly build: Build | undefined;
 }
 
@@ -30,7 +30,7 @@ export function readWords(text: string, releases: Releases): Words {
   const has = (...wanted: string[]): boolean => wanted.some((word) => words.includes(word));
   const numbers = words.map((word) => (WINDOWS_WORD.exec(word)?.[1] ?? word).replace(/^2k(?=\d\d$)/, '20'));
   const hyperv = has('hyperv', 'hypervisor', 'lcow');
-  // `hyperv-kata` and `cloud-hypervisor` are Linux; with a Windows build number beside it, the word is not.
+  // `hyperv-kata` and `cloud-hypervisor` are Linux runtimes, so such a word means Windows only beside a Windows build.
   const hypervGuest = hyperv && words.some((word) => isReleasedBuild(Number(word)));
   return {
     windowsRuntime: has('runhcs', 'wcow', 'lcow') || hypervGuest,

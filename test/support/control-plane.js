@@ -146,7 +146,7 @@ export class ControlPlane {
     if (reply.status !== 200) throw new Error(`setting the status of ${object.metadata.name}: ${reply.text}`);
   }
 
-  /** Returns the last one as stored. */
+  /** Creates the objects, and returns the last one as it was stored. */
   async create(...objects) {
     let stored;
     for (const object of objects) {

@@ -15,12 +15,12 @@ export function judge(object, setting = {}) {
   return decide({ object, oldObject: setting.old }, contextOf(setting));
 }
 
-/** Such as `deny handler-typo`, one for each finding. */
+/** Returns a text such as `deny handler-typo` for each finding. */
 export function verdicts({ findings }) {
   return findings.map(({ action, rule }) => `${action} ${rule}`);
 }
 
-/** By an implementation of RFC 6902 that is not ours, and that throws on a path that does not exist. */
+/** Applies the patch with an independent implementation of RFC 6902, which throws on a path that does not exist. */
 export function patched(object, patch) {
   return jsonPatch.applyPatch(plain(object), plain(patch), true).newDocument;
 }

@@ -30,7 +30,7 @@ export function node(
   });
 }
 
-/** As JSON carries it: without undefined values. */
+/** Returns the value as JSON carries it, which is without undefined properties. */
 export function plain(value) {
   return JSON.parse(JSON.stringify(value));
 }

@@ -90,7 +90,7 @@ export async function listen(server, port = 0, host = '127.0.0.1') {
 
 const taken = new Set();
 
-/** From below the range that the kernel hands to outgoing connections, so that none takes it meanwhile. */
+/** Picks a port below the range that the kernel gives to outgoing connections, so that none of those takes it. */
 export async function freePort() {
   for (;;) {
     const port = 15000 + Math.floor(Math.random() * 15000);

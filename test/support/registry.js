@@ -87,7 +87,7 @@ export class Registry {
     return this.running.stop();
   }
 
-  /** Our own requests so far, from its access log. */
+  /** The requests that runtimefit has sent so far, from the registry's access log. */
   async requests() {
     const mark = randomUUID();
     await send(`${this.url}/v2/?${mark}`, { agent: false });

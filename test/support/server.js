@@ -32,7 +32,7 @@ export async function startServer(args, { env, main = MAIN, ca } = {}) {
   });
 }
 
-/** On ports of the kernel's choice, with a certificate of its own. */
+/** Starts the server on ports of the kernel's choice, with a certificate of its own. */
 export async function serve(flags, options) {
   const { cert, certFile, keyFile } = await writeCertificate(tempFolder());
   const args = ['serve', '--port=0', '--ops-port=0', `--tls-cert=${certFile}`, `--tls-key=${keyFile}`, ...flags];

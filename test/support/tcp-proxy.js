@@ -3,7 +3,7 @@ import { listen } from './process.js';
 
 /** Sends each new connection to the next of `targets`, as kube-proxy does. It can also break them, as networks do. */
 export class TcpProxy {
-  /** Of `{host, port}`. A connection outlives its target's removal. */
+  /** Each target is `{host, port}`. A connection outlives its target's removal. */
   targets = [];
   /** New connections are accepted, and then hear nothing. */
   isSilent = false;

@@ -10,7 +10,7 @@ export function hostBuild(node: Node, releases: Releases): Build | undefined {
   return node.build === undefined ? undefined : releases.ofNodeLabel(node.build);
 }
 
-/** A node of unknown build may run anything. */
+/** A node whose build is unknown is assumed to run every build. */
 export function mayRun(node: Node, build: Build, isolation: Isolation, releases: Releases): boolean {
   const host = hostBuild(node, releases);
   return host === undefined || canRun(host, build, isolation);

@@ -100,7 +100,7 @@ export function withinReach(placement: Placement, { isGated }: Candidate): reado
   return isGated ? placement.selected : reachable(placement);
 }
 
-/** A hint must not move a pod from nodes that have its handler to nodes that lack it. */
+/** A guess from a name must not keep a pod off the nodes that have its handler and send it to nodes that lack it. */
 export function preferHandler(groups: readonly NodeGroup[], handler: string): readonly NodeGroup[] {
   const able = groups.filter(({ sample }) => hasHandler(sample, handler) !== false);
   return able.length > 0 ? able : groups;

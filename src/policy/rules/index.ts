@@ -7,7 +7,7 @@ import { manifestRules } from './manifests/index.js';
 import { podRules, unknownClassRules } from './pods/index.js';
 import { openshiftRules } from './sets/index.js';
 
-/** Each rule once. */
+/** Every rule, listed once even if it judges several kinds. */
 export const rules: readonly RuleInfo[] = [
   ...new Map(
     [...handlerRules, ...classRules, ...openshiftRules, ...podRules, ...unknownClassRules, ...manifestRules].map(

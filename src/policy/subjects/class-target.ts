@@ -7,7 +7,7 @@ import type { Config } from '../config.js';
 
 const targets = new WeakMap<RuntimeClass, { settings: WindowsSettings; target: Target; platform?: Platform }>();
 
-/** A class is read once and then asked for by each of its pods. */
+/** Every pod of a class needs the same result, so it is worked out once and kept here. */
 export function classTarget(runtimeClass: RuntimeClass, { windows: settings }: Config): Target {
   const known = targets.get(runtimeClass);
   if (known?.settings === settings) return known.target;
