@@ -61,7 +61,10 @@ function collect(value: unknown, origin: Pick<Manifest, 'file' | 'source' | 'lin
     const expected = [groupOf(meant), 'v1'].filter(Boolean).join('/');
     const fix = `Write "apiVersion: ${expected}" and "kind: ${meant}"`;
     const field = written === meant ? 'apiVersion' : 'kind';
-    input.errors.push(remark(`Kubernetes has no ${quote(written)} in ${quote(apiVersion ?? '')}. ${fix}`, [field]));
+    const fault = apiVersion
+      ? `Kubernetes has no ${quote(written)} in ${quote(apiVersion)}`
+      : `this ${quote(written)} has no apiVersion`;
+    input.errors.push(remark(`${fault}. ${fix}`, [field]));
   } else if (kind) {
     input.manifests.push({ kind, object: value, ...origin });
     for (const [path, bare] of unquotedValues(kind, value)) {

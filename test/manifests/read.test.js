@@ -113,6 +113,7 @@ await t.test('what cannot be read is named with its cause', async (t) => {
     [CLASS.replace('kind: ', 'kind:\u00a0'), 3, 'no-break spaces'],
     [`\`\`\`yaml\n${CLASS}\`\`\`\n`, 1, 'Markdown'],
     [CLASS.replace('kind', 'Kind'), 1, 'has no kind'],
+    [CLASS.replace('apiVersion', 'apiversion'), 1, 'this "RuntimeClass" has no apiVersion'],
     [bomb.join('\n'), 1, 'aliases expand to over 1000000 values'],
     ['a: &a [*a]', 1, 'an anchor contains itself'],
     ['['.repeat(100_000), 1, 'not valid YAML'],
