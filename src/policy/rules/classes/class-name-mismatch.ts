@@ -21,7 +21,7 @@ export const classNameMismatch: Rule<ClassSubject> = {
     yield {
       path: subject.selectorPath(BUILD_LABEL),
       value: labelOf(selectedHost),
-      message: `${describeBuild(selectedHost)} cannot run the images that the name ${quote(name)} invites. Select "${labelOf(named)}", or rename the class`,
+      message: `the name ${quote(name)} suggests images that the selected build, ${describeBuild(selectedHost)}, cannot run. Select "${labelOf(named)}", or rename the class`,
       uncertain: true,
     };
   },
