@@ -1,15 +1,12 @@
 // `runtimefit check` as a whole process, start-up included.
 import assert from 'node:assert/strict';
-import { readFileSync, truncateSync } from 'node:fs';
+import { truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { dump } from 'js-yaml';
 import { runtimeClass, workload } from '../test/support/objects.js';
-import { ROOT, must, run as runProgram, tempFolder } from '../test/support/process.js';
+import { must, runtimefit, tempFolder } from '../test/support/process.js';
 import { medians } from './support/measure.js';
 import { fullNode, times } from './support/samples.js';
-
-/** The file that an installed `runtimefit` runs. */
-const BIN = join(ROOT, JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8')).bin.runtimefit);
 
 /**
  * A tenth of the objects are nodes and a hundredth are classes, so that the cluster grows with the input. Every
@@ -31,8 +28,7 @@ export async function run(report) {
   truncateSync(join(folder, 'huge'), 64 * 2 ** 20 + 1);
   // Loading extra certificate authorities takes Node.js as long as our whole start-up, which would flatter the ratio.
   const options = { env: { NODE_EXTRA_CA_CERTS: undefined } };
-  const check = (file, code) => async () =>
-    assert.equal((await runProgram(process.execPath, [BIN, 'check', file], options)).code, code);
+  const check = (file, code) => async () => assert.equal((await runtimefit(['check', file], options)).code, code);
 
   const empty = () => must(process.execPath, ['-e', '0'], options);
   const [bare, small] = await medians([empty, check('examples/rejected/handler.yaml', 1)], 31);

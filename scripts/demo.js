@@ -1,7 +1,7 @@
 // A short tour with kubectl, on a real control plane and a real registry on loopback, with the chart and the example nodes.
 import { ControlPlane } from '../test/support/control-plane.js';
 import { boundNodes, pushFor } from '../test/support/mixed-cluster.js';
-import { MAIN, run, until } from '../test/support/process.js';
+import { COMMAND, run, until } from '../test/support/process.js';
 import { Registry } from '../test/support/registry.js';
 import { Release } from '../test/support/release.js';
 import { CONTROL_PLANE, requireTools } from './tools.js';
@@ -15,7 +15,7 @@ const [plane, registry] = await Promise.all([ControlPlane.start({ controllers: t
 
 async function show(comment, line, expected = 0) {
   const [program, ...args] = line.split(' ');
-  const command = program === 'runtimefit' ? [process.execPath, [MAIN, ...args]] : [program, args];
+  const command = program === 'runtimefit' ? [process.execPath, [COMMAND, ...args]] : [program, args];
   const { code, stdout, stderr } = await run(...command, { env: plane.env });
   console.log(`\n# ${comment}\n$ ${line}\n${(stderr + stdout).trimEnd()}`);
   if (code !== expected) throw new Error(`that should have ended with ${expected}, not ${code}`);

@@ -2,7 +2,8 @@
 // name in `needs(...)`, so unit tests wait for no Kubernetes. `--fast` leaves out the tests that run a control plane,
 // and `--cluster` runs only those. Other flags go to tap, in the form `--name=value`.
 import { spawnSync } from 'node:child_process';
-import { mkdirSync, readFileSync, readdirSync, statSync } from 'node:fs';
+import { mkdtempSync, readFileSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { CONTROL_PLANE, PROGRAMS, provideTools } from './tools.js';
 
@@ -42,12 +43,14 @@ if (missing.length > 0) {
 
 // A webhook has two seconds to answer, so tests that run a control plane have the machine to themselves.
 const jobs = files.some(runsControlPlane) ? 1 : 2;
-const results = join('.cache', 'last.tap');
-mkdirSync('.cache', { recursive: true });
-const { status } = spawnSync('tap', [`--jobs=${jobs}`, `--output-file=${results}`, ...flags, ...files], {
+const results = mkdtempSync(join(tmpdir(), 'runtimefit-results-'));
+const { status } = spawnSync('tap', [`--jobs=${jobs}`, `--output-dir=${results}`, ...flags, ...files], {
   stdio: 'inherit',
   env: { ...process.env, PATH: ['node_modules/.bin', path].join(delimiter) },
 });
-for (const [, name, why] of readFileSync(results, 'utf8').matchAll(/^\s*ok \d+ - (.*?) # SKIP(.*)$/gm))
-  console.log(`# Skipped: ${name}:${why}`);
+for (const file of readdirSync(results, { recursive: true }).filter((name) => name.endsWith('.tap'))) {
+  const skipped = readFileSync(join(results, file), 'utf8').matchAll(/^\s*ok \d+ - (.*?) # SKIP(.*)$/gm);
+  for (const [, name, why] of skipped) console.log(`# Skipped in ${file.replace(/\.tap$/, '')}: ${name}:${why}`);
+}
+rmSync(results, { recursive: true });
 process.exitCode = status ?? 1;

@@ -11,7 +11,13 @@ import { serve } from './support/server.js';
 const { version } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
 const FAULTY = join(ROOT, 'examples/rejected/handler.yaml');
 // npm needs the user's own settings and cache, but not those of the `npm test` that we run under.
-const npmEnv = { HOME: homedir(), npm_config_prefer_offline: 'true', npm_config_local_prefix: undefined };
+const npmEnv = {
+  HOME: homedir(),
+  npm_config_prefer_offline: 'true',
+  npm_config_local_prefix: undefined,
+  // Measuring the coverage of npm and tsc would take minutes.
+  NODE_V8_COVERAGE: '',
+};
 const npm = (args, cwd) => must('npm', [...args, '--no-audit', '--no-fund'], { cwd, env: npmEnv });
 
 /** The working tree as a repository of its own, with nothing installed or built. */

@@ -4,7 +4,7 @@ import { dump } from 'js-yaml';
 import t from 'tap';
 import { CORPUS, needs } from '../support/needs.js';
 import { BUILD, BUILDS, OS, list, pod, runtimeClass, workload } from '../support/objects.js';
-import { MAIN, ROOT, inParallel, must, run, runtimefit, tempFolder } from '../support/process.js';
+import { COMMAND, ROOT, inParallel, must, run, runtimefit, tempFolder } from '../support/process.js';
 
 const STATE = ['--state', 'examples/cluster'];
 
@@ -26,7 +26,7 @@ await t.test('a folder, as text', async (t) => {
 });
 
 await t.test('colour on a terminal, unless NO_COLOR is set', needs('script'), async (t) => {
-  const line = `'${process.execPath}' '${MAIN}' check examples/rejected/handler.yaml`;
+  const line = `'${process.execPath}' '${COMMAND}' check examples/rejected/handler.yaml`;
   const onTerminal = (env) =>
     run('script', ['-qec', line, '/dev/null'], { env: { TERM: 'xterm', CI: undefined, ...env } });
   t.match((await onTerminal({ NO_COLOR: undefined })).stdout, '\u001b[31mdeny');

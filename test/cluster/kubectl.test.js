@@ -14,7 +14,7 @@ import { connect } from '#dist/gather/connect.js';
 import { makeCertificate } from '../../certs/make.js';
 import { answerStatus, kubeconfigOf } from '../support/fake-api.js';
 import { needs } from '../support/needs.js';
-import { MAIN, listen, run, start, tempFolder, until } from '../support/process.js';
+import { COMMAND, listen, run, start, tempFolder, until } from '../support/process.js';
 
 // On Linux a connection to this address reaches loopback, but kubectl does not exempt it from the proxy.
 const NOT_LOOPBACK = '0.0.0.0';
@@ -88,7 +88,7 @@ const UNSET = Object.fromEntries(
     undefined,
   ]),
 );
-const PROGRAMS = { kubectl: ['kubectl', ['get', '--raw', '/api/v1/pods']], ours: [process.execPath, [MAIN, 'audit']] };
+const PROGRAMS = { kubectl: ['kubectl', ['get', '--raw', '/api/v1/pods']], ours: [process.execPath, [COMMAND, 'audit']] };
 const V1 = 'client.authentication.k8s.io/v1';
 const credential = (status) => JSON.stringify({ apiVersion: V1, kind: 'ExecCredential', status });
 const plugin = (fields) => ({ exec: { apiVersion: V1, command: './bin/login', interactiveMode: 'Never', ...fields } });

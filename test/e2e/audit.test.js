@@ -13,7 +13,7 @@ import {
   runtimeClass,
   workload,
 } from '../support/objects.js';
-import { MAIN, must, run, runtimefit, tempFolder, until } from '../support/process.js';
+import { COMMAND, must, run, runtimefit, tempFolder, until } from '../support/process.js';
 
 await t.test('audit and explain, with no webhook installed', needs('control plane'), async (t) => {
   const plane = await ControlPlane.start({ controllers: true });
@@ -87,7 +87,7 @@ await t.test('audit and explain, with no webhook installed', needs('control plan
     );
     t.equal(stderr, '');
     if (needs('script').skip) return;
-    const line = `'${process.execPath}' '${MAIN}' audit -A`;
+    const line = `'${process.execPath}' '${COMMAND}' audit -A`;
     t.match(
       (await run('script', ['-qec', line, '/dev/null'], { env })).stdout,
       /reading pods: 100.*reading pods: 122/s,

@@ -7,7 +7,7 @@ import { needs } from '../support/needs.js';
 import { imageSet, namespace, node, pool, workload } from '../support/objects.js';
 import { addDisconnectedCrds, addOpenShiftCrds } from '../support/openshift.js';
 import { configNode, pushRelease } from '../support/payload.js';
-import { MAIN, ROOT, freePort, run, runtimefit, tempFolder } from '../support/process.js';
+import { COMMAND, ROOT, freePort, run, runtimefit, tempFolder } from '../support/process.js';
 import { BASIC, LINUX, Registry } from '../support/registry.js';
 import { Release } from '../support/release.js';
 
@@ -54,7 +54,7 @@ await t.test('the guide for a disconnected cluster', needs('control plane', 'doc
     'apps/web.json': workload('Deployment', 'web', undefined, { image: `${source}/shop/web:stable`, volumes }),
     'mirror-ca.pem': readFileSync(mirror.caFile),
     'bin/oc': '#!/bin/sh\nexec kubectl "$@"\n',
-    'bin/runtimefit': `#!/bin/sh\nexec '${process.execPath}' '${MAIN}' "$@"\n`,
+    'bin/runtimefit': `#!/bin/sh\nexec '${process.execPath}' '${COMMAND}' "$@"\n`,
   });
   for (const name of ['oc', 'runtimefit']) chmodSync(join(cwd, 'bin', name), 0o755);
   const env = {

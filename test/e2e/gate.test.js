@@ -6,7 +6,7 @@ import t from 'tap';
 import { ControlPlane } from '../support/control-plane.js';
 import { needs } from '../support/needs.js';
 import { OS, node, runtimeClass, workload } from '../support/objects.js';
-import { MAIN, ROOT, must, run, runtimefit, tempFolder } from '../support/process.js';
+import { COMMAND, ROOT, must, run, runtimefit, tempFolder } from '../support/process.js';
 import { chartFile, yaml } from '../support/repository.js';
 
 const GUIDE = readFileSync(join(ROOT, 'docs/guides/pull-request-gate.md'), 'utf8');
@@ -16,7 +16,7 @@ const [WORKFLOW, HOOK_CONFIG] = blocks('yaml');
 const ACTION = load(readFileSync(join(ROOT, 'action.yml'), 'utf8'));
 
 const bin = tempFolder();
-symlinkSync(MAIN, join(bin, 'runtimefit'));
+symlinkSync(COMMAND, join(bin, 'runtimefit'));
 const PATH = bin + delimiter + process.env.PATH;
 
 /** Runs the Action's steps as a runner does: inputs are put only where an expression names them. */

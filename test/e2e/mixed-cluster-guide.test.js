@@ -6,7 +6,7 @@ import { ControlPlane } from '../support/control-plane.js';
 import { MIXED_NODES, boundNodes, pushFor } from '../support/mixed-cluster.js';
 import { needs } from '../support/needs.js';
 import { BUILDS, pod, workload } from '../support/objects.js';
-import { MAIN, ROOT, freePort, must, tempFolder, until } from '../support/process.js';
+import { COMMAND, ROOT, freePort, must, tempFolder, until } from '../support/process.js';
 import { LOGIN, Registry } from '../support/registry.js';
 import { NAMESPACE, Release } from '../support/release.js';
 
@@ -30,7 +30,7 @@ await t.test('the guide works as written', needs('control plane', 'docker-regist
   symlinkSync(join(ROOT, 'charts'), join(cwd, 'charts'));
   const env = { ...plane.env, REGISTRY_USER: LOGIN.username, REGISTRY_PASSWORD: LOGIN.password };
   const preamble = `set -e
-    runtimefit() { "${process.execPath}" "${MAIN}" "$@" --ca-file "${registry.caFile}"; }
+    runtimefit() { "${process.execPath}" "${COMMAND}" "$@" --ca-file "${registry.caFile}"; }
     helm() { command helm "$@" --set service.port=${release.port} --set-file "registry.caBundle=${registry.caFile}"; }\n`;
   const next = () =>
     must('bash', ['-c', preamble + blocks.shift().replaceAll('registry.example.com', registry.host)], { cwd, env });

@@ -11,7 +11,7 @@ import { ControlPlane } from '../support/control-plane.js';
 import { OTHER_ERRORS, SANDBOX_ERRORS, STATUSES, eventAbout } from '../support/kubelet.js';
 import { needs } from '../support/needs.js';
 import { OS, PROCESS, inNamespace, namespace, node, pod, runtimeClass } from '../support/objects.js';
-import { MAIN, listen, runtimefit, start, until } from '../support/process.js';
+import { COMMAND, listen, runtimefit, start, until } from '../support/process.js';
 
 const LINUX = { nodeSelector: { [OS]: 'linux' } };
 const EVICTING = { key: 'gpu', value: 'yes', effect: 'NoExecute' };
@@ -145,7 +145,7 @@ await t.test('against an API server', needs('control plane'), async (t) => {
   });
 
   await t.test('Ctrl-C', async (t) => {
-    const running = start(process.execPath, [MAIN, 'probe', 'mute', '--timeout=600', '-o', 'json'], { env });
+    const running = start(process.execPath, [COMMAND, 'probe', 'mute', '--timeout=600', '-o', 'json'], { env });
     await until('both pods', async () => (await probePods()).length === 2);
     const { code, stdout } = await running.stop('SIGINT');
     t.match({ code, ...JSON.parse(stdout) }, { code: 2, results: [{ result: 'unknown', message: 'interrupted' }] });

@@ -7,7 +7,7 @@ import { ControlPlane } from '../support/control-plane.js';
 import { pushImages } from '../support/fleet.js';
 import { needs } from '../support/needs.js';
 import { node } from '../support/objects.js';
-import { MAIN, ROOT, run, tempFolder, until } from '../support/process.js';
+import { COMMAND, ROOT, run, tempFolder, until } from '../support/process.js';
 import { Registry } from '../support/registry.js';
 
 const IMAGES = {
@@ -33,7 +33,7 @@ await t.test('moving off a Windows version', needs('control plane', 'docker-regi
     [...guide.matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, 'gs'))].map(([, text]) => text);
   const commands = blocks('sh');
 
-  const cwd = tempFolder({ 'bin/runtimefit': `#!/bin/sh\nexec '${process.execPath}' '${MAIN}' "$@"\n` });
+  const cwd = tempFolder({ 'bin/runtimefit': `#!/bin/sh\nexec '${process.execPath}' '${COMMAND}' "$@"\n` });
   chmodSync(join(cwd, 'bin/runtimefit'), 0o755);
   symlinkSync(join(ROOT, 'examples'), join(cwd, 'examples'));
   const env = { ...plane.env, PATH: `${cwd}/bin:${process.env.PATH}`, NODE_EXTRA_CA_CERTS: registry.caFile };

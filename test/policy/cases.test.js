@@ -1,4 +1,4 @@
-// The pods among the cases in ../shared/cases, which follow public bug reports.
+// The pods and classes among the cases in ../shared/cases, which follow public bug reports.
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { loadAll } from 'js-yaml';
@@ -41,6 +41,13 @@ const TABLE = [
   ['windows-pod-no-selector', REGISTRY, 'image-platform', 'Add nodeSelector: {kubernetes.io/os: windows}'],
 ];
 
+// Each row: the case, and the rule and part of the text of the one finding on its class.
+const CLASSES = [
+  ['handler-in-metadata', 'handler-invalid', 'Move metadata.handler ("spin") to a top-level "handler"'],
+  ['nvidia-containerd1', 'handler-unverified', 'runtimefit probe runtimeclass/nvidia'],
+  ['spin-on-docker', 'handler-unverified', 'every node that the class fits runs Docker'],
+];
+
 await t.test('each case gets its outcome', { skip: !existsSync(CASES) && 'needs ../shared/cases' }, async (t) => {
   const decideCase = (name, images) => {
     const state = loadAll(readFileSync(join(CASES, `${name}.yaml`), 'utf8'));
@@ -56,6 +63,14 @@ await t.test('each case gets its outcome', { skip: !existsSync(CASES) && 'needs 
       name,
     );
     if (rule) t.match(found[0]?.message, message, `${name}: the message`);
+  }
+  for (const [name, rule, message] of CLASSES) {
+    const state = loadAll(readFileSync(join(CASES, `${name}.yaml`), 'utf8'));
+    const { findings } = judge(
+      state.find(({ kind }) => kind === 'RuntimeClass'),
+      { state, caller: 'check' },
+    );
+    t.match(findings, { length: 1, 0: { rule, message } }, name);
   }
   t.match(decideCase('class-without-build').patch, [{ path: /windows-build$/, value: '10.0.17763' }]);
   const { nodeSelector, affinity } = decideCase('pool-at-zero').placed();

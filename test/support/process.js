@@ -9,7 +9,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+/** The entry point of the image. */
 export const MAIN = join(ROOT, 'dist/cli/main.js');
+/** The bundle that an installed `runtimefit` runs. Coverage is measured on the files that it is made from. */
+export const COMMAND = process.env.NODE_V8_COVERAGE ? MAIN : join(ROOT, 'dist/bin/main.js');
 
 const children = new Set();
 const folders = [];
@@ -80,7 +83,7 @@ export async function must(program, args, options) {
 }
 
 export function runtimefit(args, options) {
-  return run(process.execPath, [MAIN, ...args], options);
+  return run(process.execPath, [COMMAND, ...args], options);
 }
 
 export async function listen(server, port = 0, host = '127.0.0.1') {
