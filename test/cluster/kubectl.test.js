@@ -88,7 +88,10 @@ const UNSET = Object.fromEntries(
     undefined,
   ]),
 );
-const PROGRAMS = { kubectl: ['kubectl', ['get', '--raw', '/api/v1/pods']], ours: [process.execPath, [COMMAND, 'audit']] };
+const PROGRAMS = {
+  kubectl: ['kubectl', ['get', '--raw', '/api/v1/pods']],
+  ours: [process.execPath, [COMMAND, 'audit']],
+};
 const V1 = 'client.authentication.k8s.io/v1';
 const credential = (status) => JSON.stringify({ apiVersion: V1, kind: 'ExecCredential', status });
 const plugin = (fields) => ({ exec: { apiVersion: V1, command: './bin/login', interactiveMode: 'Never', ...fields } });

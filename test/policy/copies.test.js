@@ -7,7 +7,8 @@ import { BUILD, BUILDS, OS, PLACEMENT, PROCESS, affinity, node, pod, runtimeClas
 
 const declared = (build, more) => runtimeClass('w', PROCESS, { build, ...more });
 const admit = (object, setting, oldObject) => patched(object, mutate({ object, oldObject }, contextOf(setting)).patch);
-const recorded = (record, spec) => pod('p', 'w', { metadata: { annotations: { [PLACEMENT]: JSON.stringify(record) } }, ...spec });
+const recorded = (record, spec) =>
+  pod('p', 'w', { metadata: { annotations: { [PLACEMENT]: JSON.stringify(record) } }, ...spec });
 const BEFORE = { state: [declared('2022'), node('old', 2022)] };
 const AFTER = { state: [declared('2022'), node('new', 2025)] };
 const ORIGINAL = admit(pod('p', 'w'), BEFORE);
@@ -17,7 +18,12 @@ await t.test('a copy is placed as a new pod would be', async (t) => {
   for (const [name, object, from, to] of [
     ['a selector becomes an affinity', pod('p', 'w'), BEFORE, AFTER],
     ['an affinity becomes a selector', pod('p', 'w'), AFTER, BEFORE],
-    ["the author's terms stay", zoned, { state: [declared('2022')], config: { pods: { placement: 'compatible' } } }, { state: [declared('2019')] }],
+    [
+      "the author's terms stay",
+      zoned,
+      { state: [declared('2022')], config: { pods: { placement: 'compatible' } } },
+      { state: [declared('2019')] },
+    ],
     ['other affinity stays', pod('p', 'w', { affinity: { podAffinity: {} } }), AFTER, BEFORE],
   ]) {
     t.strictSame(admit(admit(object, from), to), admit(object, to), name);
@@ -31,7 +37,11 @@ await t.test('a copy is not denied for what we added', async (t) => {
 });
 
 await t.test('the manifest of a copy can be applied again', async (t) => {
-  for (const [copy, setting] of [[ORIGINAL, AFTER], [admit(pod('p', 'w'), AFTER), BEFORE], [ORIGINAL, { state: [runtimeClass('w', 'runc'), node('n')] }]]) {
+  for (const [copy, setting] of [
+    [ORIGINAL, AFTER],
+    [admit(pod('p', 'w'), AFTER), BEFORE],
+    [ORIGINAL, { state: [runtimeClass('w', 'runc'), node('n')] }],
+  ]) {
     const stored = admit(copy, setting);
     t.notSame(stored.spec, copy.spec);
     t.strictSame(admit(copy, setting, stored), stored);
@@ -39,7 +49,11 @@ await t.test('the manifest of a copy can be applied again', async (t) => {
 });
 
 await t.test('a sidecar that a later webhook adds changes the placement', async (t) => {
-  const setting = { state: [node('l'), node('a', 2019), node('b', 2022)], config: { pods: { scope: 'all' } }, images: { app: indexOf('linux', 2022), proxy: indexOf('linux') } };
+  const setting = {
+    state: [node('l'), node('a', 2019), node('b', 2022)],
+    config: { pods: { scope: 'all' } },
+    images: { app: indexOf('linux', 2022), proxy: indexOf('linux') },
+  };
   const first = admit(pod('p', undefined, { image: 'app' }), setting);
   t.ok(first.spec.affinity);
   first.spec.containers.push({ name: 'proxy', image: 'proxy' });
@@ -56,17 +70,31 @@ await t.test('a forged annotation removes only what we could have added', async 
 
 await t.test('a bare Pod without a class is restored, architecture included', async (t) => {
   const nodes = [node('amd'), node('ibm', 'linux', { labels: { 'kubernetes.io/arch': 's390x' } }), node('w', 2019)];
-  const setting = { state: nodes, config: { pods: { scope: 'all' } }, images: { app: indexOf('linux', 'linux/arm64', 2022) } };
+  const setting = {
+    state: nodes,
+    config: { pods: { scope: 'all' } },
+    images: { app: indexOf('linux', 'linux/arm64', 2022) },
+  };
   const object = pod('p', undefined, { image: 'app', affinity: affinity([['zone', 'DoesNotExist']]) });
   const stored = admit(object, setting);
-  t.match(JSON.parse(stored.metadata.annotations[PLACEMENT]), { architectures: ['amd64', 'arm64'], from: { architecture: 'image', build: 'image' } });
+  t.match(JSON.parse(stored.metadata.annotations[PLACEMENT]), {
+    architectures: ['amd64', 'arm64'],
+    from: { architecture: 'image', build: 'image' },
+  });
   t.strictSame(admit(object, setting, stored), stored);
 });
 
 await t.test('placement-stale', async (t) => {
-  const pending = (status, base = ORIGINAL) => ({ ...base, metadata: { ...base.metadata, uid: 'u' }, status: { phase: 'Pending', ...status } });
+  const pending = (status, base = ORIGINAL) => ({
+    ...base,
+    metadata: { ...base.metadata, uid: 'u' },
+    status: { phase: 'Pending', ...status },
+  });
   const both = { state: [...BEFORE.state, node('new', 2025)] };
-  const byImage = recorded({ nodeSelector: { [BUILD]: BUILDS[2019] }, from: { build: 'image' } }, { nodeSelector: { [BUILD]: BUILDS[2019] } });
+  const byImage = recorded(
+    { nodeSelector: { [BUILD]: BUILDS[2019] }, from: { build: 'image' } },
+    { nodeSelector: { [BUILD]: BUILDS[2019] } },
+  );
   for (const [name, object, setting, expected] of [
     ['its build is gone', pending(), AFTER, ['warn placement-stale']],
     ['it still has a node', pending(), both, []],

@@ -54,15 +54,24 @@ await t.test('opting out', async (t) => {
 await t.test('a rule never yields to a weaker one', async (t) => {
   const typo = runtimeClass('a', 'runhcs-wcow-proces');
   const setting = (rules) => ({ state: [windows('w')], config: { rules } });
-  t.strictSame(verdicts(judge(typo, setting({ 'handler-typo': 'warn', 'handler-unknown': 'deny' }))), ['warn handler-typo', 'deny handler-unknown']);
+  t.strictSame(verdicts(judge(typo, setting({ 'handler-typo': 'warn', 'handler-unknown': 'deny' }))), [
+    'warn handler-typo',
+    'deny handler-unknown',
+  ]);
   t.strictSame(verdicts(judge(typo, setting({ 'handler-typo': 'warn' }))), ['warn handler-typo']);
   const rules = { 'pod-os-conflict': 'warn', 'pod-no-nodes': 'deny' };
   const stray = pod('p', 'w', { nodeSelector: { 'kubernetes.io/os': 'linux' } });
-  t.strictSame(verdicts(judge(stray, { state: [DECLARED, windows('w')], config: { rules } })), ['warn pod-os-conflict', 'deny pod-no-nodes']);
+  t.strictSame(verdicts(judge(stray, { state: [DECLARED, windows('w')], config: { rules } })), [
+    'warn pod-os-conflict',
+    'deny pod-no-nodes',
+  ]);
 });
 
 await t.test('runtimefit.dev/allow silences warnings, and never a denial', async (t) => {
-  const allowing = (object, list) => ({ ...object, metadata: { ...object.metadata, annotations: { 'runtimefit.dev/allow': list } } });
+  const allowing = (object, list) => ({
+    ...object,
+    metadata: { ...object.metadata, annotations: { 'runtimefit.dev/allow': list } },
+  });
   const context = contextOf({ state: [DECLARED, windows('old', 2019)] });
   const found = (object, more) => verdicts(validate({ object }, { ...context, ...more }));
   const faulty = { os: { name: 'linux' } };
@@ -70,7 +79,11 @@ await t.test('runtimefit.dev/allow silences warnings, and never a denial', async
   t.strictSame(found(allowing(workload('Job', 'j', 'w'), 'pod-no')), ['warn pod-no-nodes']);
   t.strictSame(found(allowing(DECLARED, 'runtimefit/class-no-nodes')), []);
   t.strictSame(found(allowing(pod('p', 'w', faulty), 'pod-os-conflict'))[0], 'deny pod-os-conflict');
-  t.strictSame(found(allowing(workload('Job', 'j', 'w', faulty), 'pod-os-conflict')), ['warn pod-os-conflict'], 'nor the warning that foretells one');
+  t.strictSame(
+    found(allowing(workload('Job', 'j', 'w', faulty), 'pod-os-conflict')),
+    ['warn pod-os-conflict'],
+    'nor the warning that foretells one',
+  );
 });
 
 await t.test('the webhook says nothing about a pod outside its scope', async (t) => {

@@ -4,12 +4,30 @@ import t from 'tap';
 import { mutate, validate } from '#dist/policy/decide.js';
 import { indexOf, manifestOf, schedulable } from '../support/facts.js';
 import { contextOf, judge, patched, verdicts } from '../support/judge.js';
-import { BUILD, BUILDS, HYPERV, OS, PLACEMENT, PROCESS, affinity, node, pod, runtimeClass, workload } from '../support/objects.js';
+import {
+  BUILD,
+  BUILDS,
+  HYPERV,
+  OS,
+  PLACEMENT,
+  PROCESS,
+  affinity,
+  node,
+  pod,
+  runtimeClass,
+  workload,
+} from '../support/objects.js';
 
 const ARCH = 'kubernetes.io/arch';
 const ALL = { pods: { scope: 'all' }, images: { registries: ['docker.io'] } };
 const TAINT = { key: 'k', effect: 'NoSchedule' };
-const FLEET = { amd: node('amd'), arm: node('arm', 'linux', { labels: { [ARCH]: 'arm64' } }), 2019: node('2019', 2019), 2022: node('2022', 2022), 2025: node('2025', 2025) };
+const FLEET = {
+  amd: node('amd'),
+  arm: node('arm', 'linux', { labels: { [ARCH]: 'arm64' } }),
+  2019: node('2019', 2019),
+  2022: node('2022', 2022),
+  2025: node('2025', 2025),
+};
 const images = {
   linux: indexOf('linux/amd64', 'linux/arm64'),
   amd64: manifestOf('linux/amd64'),
@@ -27,9 +45,16 @@ const images = {
   wasm: indexOf('wasip1/wasm'),
   'app:ltsc2019': indexOf('linux/amd64', 'linux/arm64'),
 };
-const CLASSES = [runtimeClass('c2022', PROCESS, { build: '2022' }), runtimeClass('c2025', PROCESS, { build: '2025' }), runtimeClass('guest', HYPERV), runtimeClass('spin', 'spin', { nodeSelector: { [OS]: 'linux' } }), runtimeClass('win-builder', 'runc')];
+const CLASSES = [
+  runtimeClass('c2022', PROCESS, { build: '2022' }),
+  runtimeClass('c2025', PROCESS, { build: '2025' }),
+  runtimeClass('guest', HYPERV),
+  runtimeClass('spin', 'spin', { nodeSelector: { [OS]: 'linux' } }),
+  runtimeClass('win-builder', 'runc'),
+];
 
-const using = (names, { className, ...spec } = {}) => pod('p', className, { containers: [names].flat().map((image) => ({ name: 'c', image: String(image) })), ...spec });
+const using = (names, { className, ...spec } = {}) =>
+  pod('p', className, { containers: [names].flat().map((image) => ({ name: 'c', image: String(image) })), ...spec });
 const nodesOf = (names) => names.map((name) => FLEET[name] ?? name);
 const EVERY = ['amd', 'arm', 2019, 2022, 2025];
 const HOST_PROCESS = { securityContext: { windowsOptions: { hostProcess: true } } };
@@ -86,15 +111,34 @@ await t.test('where a pod can land', async (t) => {
     const decision = judge(object, { state: [...CLASSES, ...nodes], images, config: ALL });
     const after = patched(object, decision.patch);
     const landing = nodes.filter((each) => schedulable(after, each)).map(({ metadata }) => metadata.name);
-    t.strictSame([decision.patch.length === 0 ? 'untouched' : landing.join(' '), verdicts(decision)], [expected, findings], name);
+    t.strictSame(
+      [decision.patch.length === 0 ? 'untouched' : landing.join(' '), verdicts(decision)],
+      [expected, findings],
+      name,
+    );
   }
 });
 
 await t.test('pods.scope', async (t) => {
-  const isPatched = (scope, spec, namespace) => mutate({ object: using(2019, spec), namespace }, contextOf({ state: nodesOf(EVERY), images, config: { pods: { scope } } })).patch.length > 0;
-  const asking = [{ os: { name: 'windows' } }, { nodeSelector: { [OS]: 'windows' } }, { affinity: affinity([[OS, 'In', 'windows']]) }, { affinity: affinity([[BUILD, 'Exists']]) }];
-  t.strictSame(asking.map((spec) => [isPatched('class', spec), isPatched('windows', spec)]), asking.map(() => [false, true]));
-  t.strictSame([isPatched('windows', {}), isPatched('all', {}), isPatched('all', {}, 'kube-system')], [false, true, false]);
+  const isPatched = (scope, spec, namespace) =>
+    mutate(
+      { object: using(2019, spec), namespace },
+      contextOf({ state: nodesOf(EVERY), images, config: { pods: { scope } } }),
+    ).patch.length > 0;
+  const asking = [
+    { os: { name: 'windows' } },
+    { nodeSelector: { [OS]: 'windows' } },
+    { affinity: affinity([[OS, 'In', 'windows']]) },
+    { affinity: affinity([[BUILD, 'Exists']]) },
+  ];
+  t.strictSame(
+    asking.map((spec) => [isPatched('class', spec), isPatched('windows', spec)]),
+    asking.map(() => [false, true]),
+  );
+  t.strictSame(
+    [isPatched('windows', {}), isPatched('all', {}), isPatched('all', {}, 'kube-system')],
+    [false, true, false],
+  );
 });
 
 await t.test('outside the scope, the lines of a finding are a fix that works', async (t) => {
@@ -127,7 +171,8 @@ await t.test('a replica that has not read the images accepts what another placed
 
 await t.test('a slow registry gets no pod refused', async (t) => {
   const config = { ...ALL, rules: { 'image-platform': 'deny', 'os-unselected': 'deny' } };
-  const validated = (more) => verdicts(validate({ object: using(2019) }, contextOf({ state: nodesOf(EVERY), config, ...more })));
+  const validated = (more) =>
+    verdicts(validate({ object: using(2019) }, contextOf({ state: nodesOf(EVERY), config, ...more })));
   t.strictSame(validated({ images }), ['warn image-platform'], 'the answer came after /mutate');
   t.strictSame(validated({ unreadImages: ['2019'] }), ['warn os-unselected'], 'the answer never came');
   t.strictSame(validated({}), ['deny os-unselected'], 'no registry was asked');

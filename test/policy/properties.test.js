@@ -120,7 +120,10 @@ holds(t, 'applying the first pod again restores the placed one', worlds, ({ obje
 const RICH_SPEC = {
   metadata: {
     labels: { a: 'b' },
-    annotations: { 'runtimefit.dev/placement': `{"nodeSelector":{"${OS}":"windows"},"excludedBuilds":["1809"]}`, 'runtimefit.dev/allow': 'a' },
+    annotations: {
+      'runtimefit.dev/placement': `{"nodeSelector":{"${OS}":"windows"},"excludedBuilds":["1809"]}`,
+      'runtimefit.dev/allow': 'a',
+    },
     ownerReferences: [{ kind: 'Job' }],
   },
   os: { name: 'windows' },

@@ -41,8 +41,12 @@ export function readImages(
  */
 export function asInWebhook(known: readonly KnownImage[], context: Context): Context {
   const read = known.filter((image) => image.source === 'image');
-  const listed = read.filter(({ container }) => context.config.images.registries.matches(expand(splitReference(container.image)).host.toLowerCase()));
-  return listed.length === read.length ? context : { ...context, images: new Map(listed.map(({ container, facts }) => [container.image, facts])) };
+  const listed = read.filter(({ container }) =>
+    context.config.images.registries.matches(expand(splitReference(container.image)).host.toLowerCase()),
+  );
+  return listed.length === read.length
+    ? context
+    : { ...context, images: new Map(listed.map(({ container, facts }) => [container.image, facts])) };
 }
 
 /** Undefined where the image runs on the platform, or where its tag says nothing against that. */
