@@ -41,10 +41,9 @@ export class Evidence {
     }
   }
 
-  /** Reads the events of one pod, of a namespace, or of the whole cluster. */
-  async readEvents(reader: ClusterReader, namespace?: string, podName?: string): Promise<void> {
-    const ofPod = podName === undefined ? '' : `,involvedObject.name=${podName}`;
-    const options = { fieldSelector: `involvedObject.kind=Pod,type=Warning${ofPod}`, limit: 500 };
+  /** Reads the events of a namespace, or of the whole cluster. */
+  async readEvents(reader: ClusterReader, namespace?: string): Promise<void> {
+    const options = { fieldSelector: 'involvedObject.kind=Pod,type=Warning', limit: 500 };
     for await (const page of reader.pages('Event', namespace, options)) for (const event of page) this.addEvent(event);
   }
 

@@ -1,20 +1,5 @@
 import { distance } from 'fastest-levenshtein';
 
-/** Longer words are cut to this length, because the edit distance costs the product of both lengths. */
-const LONGEST_NAME = 253;
-
-/** The candidate with the least edit distance from the word, however great that distance is. */
-export function nearest(word: string, candidates: Iterable<string>): string | undefined {
-  const start = word.slice(0, LONGEST_NAME);
-  let best: string | undefined;
-  let least = Infinity;
-  for (const candidate of candidates) {
-    const edits = distance(start, candidate);
-    if (edits < least) [best, least] = [candidate, edits];
-  }
-  return best;
-}
-
 /**
  * Whether two names differ by one added, dropped or changed character, or by two swapped neighbours. A difference in a
  * digit does not count, because it usually marks another version.
