@@ -4,7 +4,7 @@ import type { Member } from '../gather/workloads.js';
 import { asName, asObject } from '../kube/json.js';
 import { hasItsNode } from '../kube/pod.js';
 import { withoutAllowed } from '../policy/allow.js';
-import { podSubject, podToJudge } from '../policy/decide.js';
+import { hasUnknownClass, podSubject, podToJudge } from '../policy/decide.js';
 import { PARTS } from '../policy/placement/placement.js';
 import type { Context, Finding } from '../policy/rule.js';
 import { podUnpatched } from '../policy/rules/pods/pod-unpatched.js';
@@ -15,7 +15,7 @@ import { listed } from '../text/quote.js';
 export function placedAfresh({ kind, object, workload }: Member, context: Context): PodSubject | undefined {
   const { namespace } = workload;
   const pod = podToJudge({ kind, object: kind === 'Pod' ? unbound(object) : object, namespace }, context);
-  if (!pod || (pod.className !== undefined && !context.view.classes.has(pod.className))) return undefined;
+  if (!pod || hasUnknownClass(pod, context)) return undefined;
   return podSubject(pod, namespace, 'manifest', context);
 }
 

@@ -1,7 +1,7 @@
 // The API server's verbs, in raw JSON. The Kubernetes library's typed calls drop the fields that they do not know.
 import { text } from 'node:stream/consumers';
 import { setImmediate } from 'node:timers/promises';
-import { asList, asName, asObject, at, type JsonObject } from '../kube/json.js';
+import { asList, asName, asObject, at, parseJson, type JsonObject } from '../kube/json.js';
 import { isDnsSubdomain } from '../kube/names.js';
 import { nameOf, namespaceOf, type Kind } from '../kube/object.js';
 import { ApiError, hasStatus } from './api-error.js';
@@ -206,11 +206,7 @@ export class ApiClient {
 
 /** A login page or another service's answer must not pass for an empty list. */
 function parsePage(content: string, path: string): JsonObject {
-  try {
-    const page = asObject(JSON.parse(content));
-    if ('items' in page) return page;
-  } catch {
-    // The error below covers this case too.
-  }
+  const page = asObject(parseJson(content));
+  if ('items' in page) return page;
   throw new ApiError(`the answer for ${path} is not a Kubernetes list. Check the server's address in the kubeconfig`);
 }

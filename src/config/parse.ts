@@ -1,6 +1,7 @@
 import { Ajv, type ErrorObject } from 'ajv';
 import { asList } from '../kube/json.js';
 import { PLACEMENT_ANNOTATION, isDnsLabel, isDnsSubdomain, isLabelValue } from '../kube/names.js';
+import { pointerSteps } from '../kube/path.js';
 import { parseQuantity } from '../kube/quantity.js';
 import { defaultConfig, type Config } from '../policy/config.js';
 import { Globs } from '../text/glob.js';
@@ -19,8 +20,7 @@ const TYPE_NAMES = new Map([
 ]);
 
 function schemaError({ instancePath, keyword, params, parentSchema, data, message }: ErrorObject): ConfigError {
-  const steps = instancePath.split('/').slice(1);
-  const path = steps.map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
+  const path = pointerSteps(instancePath);
   if (keyword === 'additionalProperties') {
     const key = String(params.additionalProperty);
     return new ConfigError([...path, key], `unknown key. ${unknownKeyAdvice(key, parentSchema)}`);

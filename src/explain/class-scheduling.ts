@@ -3,6 +3,7 @@ import { asList, at, type JsonObject } from '../kube/json.js';
 import { BETA_OS_LABEL, BUILD_LABEL, OS_LABEL } from '../kube/names.js';
 import type { NodeGroup } from '../kube/node-group.js';
 import { untolerated, type Scheduling } from '../kube/scheduling.js';
+import { tolerationFor } from '../kube/taint.js';
 import { addedSelector, type Placement } from '../policy/placement/placement.js';
 import type { Context } from '../policy/rule.js';
 import { placeClass, type ClassSubject } from '../policy/subjects/class.js';
@@ -36,7 +37,7 @@ function commonestBuild({ selected }: Placement, own: string): string {
 /** The tolerations that the class needs for the least tainted of these nodes. */
 function lackingTolerations(scheduling: Scheduling, groups: readonly NodeGroup[]): JsonObject[] {
   const [fewest = []] = groups.map(({ sample }) => untolerated(scheduling, sample)).sort((a, b) => a.length - b.length);
-  return fewest.map(({ key, value, effect }) => ({ key, ...(value ? { value } : { operator: 'Exists' }), effect }));
+  return fewest.map(tolerationFor);
 }
 
 export function classScheduling(subject: ClassSubject, context: Context): JsonObject {

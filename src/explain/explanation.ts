@@ -6,7 +6,7 @@ import { IGNORE_LABEL, PLACEMENT_ANNOTATION } from '../kube/names.js';
 import { nameOf, namespaceOf, type Kind } from '../kube/object.js';
 import { fieldOf } from '../kube/path.js';
 import { readPod, type Pod } from '../kube/pod.js';
-import { decide, podSubject } from '../policy/decide.js';
+import { decide, hasUnknownClass, podSubject } from '../policy/decide.js';
 import type { Needs } from '../policy/needs/needs.js';
 import type { Operation } from '../policy/patch/operations.js';
 import { podPatch } from '../policy/patch/pod-patch.js';
@@ -96,7 +96,7 @@ function ofClass(object: JsonObject, context: Context): Omit<Explanation, keyof 
 
 function ofPod(pod: Pod, object: JsonObject, context: Context): Omit<Explanation, keyof Identity | 'findings'> {
   const namespace = namespaceOf(object);
-  if (pod.className !== undefined && !context.view.classes.has(pod.className)) {
+  if (hasUnknownClass(pod, context)) {
     const summary = `Its class ${quote(pod.className)} was not found, so the nodes that it can land on are not known.`;
     return { summary, patch: [], nodes: [] };
   }

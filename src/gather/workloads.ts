@@ -6,6 +6,7 @@ import { labelsOf, nameOf, namespaceOf, type Kind } from '../kube/object.js';
 import { POD_KINDS, controllerOf, isIntermediate, readPod } from '../kube/pod.js';
 import { matchesAll, type Requirement } from '../kube/selector.js';
 import { readState, type Manifest, type Remark } from '../manifests/read.js';
+import { hasEnded } from '../policy/rules/handlers/pod-state.js';
 import { describeIdentity, type Identity } from '../report/report.js';
 import { InputError } from '../text/errors.js';
 import { listed, quote } from '../text/quote.js';
@@ -46,8 +47,8 @@ function hasNoRetries({ spec, status }: JsonObject): boolean {
 }
 
 function isFinished(kind: Kind, object: JsonObject): boolean {
-  const { phase, completionTime, conditions } = asObject(object.status);
-  if (kind === 'Pod') return phase === 'Succeeded' || phase === 'Failed';
+  const { completionTime, conditions } = asObject(object.status);
+  if (kind === 'Pod') return hasEnded(object);
   const hasFailed = ({ type, status }: JsonObject): boolean => type === 'Failed' && status === 'True';
   return kind === 'Job' && (completionTime !== undefined || asList(conditions).map(asObject).some(hasFailed));
 }

@@ -53,15 +53,17 @@ export function imageMismatch(platform: Platform, image: FoundImage): Mismatch |
   return nearest;
 }
 
+/** Orders variants by their Windows build and revision. */
+export function newestFirst(a: Variant, b: Variant): number {
+  return (b.osVersion ?? '').localeCompare(a.osVersion ?? '', 'en', { numeric: true });
+}
+
 /** The variants that it runs, best first: as in containerd, its own architecture, then the newest build and revision. */
 export function runnable(platform: Platform, variants: readonly Variant[]): Variant[] {
   const isNative = (variant: Variant): number => Number(architectureOf(variant) === platform.architecture);
   return variants
     .filter((variant) => runs(platform, variant, variants.length > 1))
-    .sort(
-      (a, b) =>
-        isNative(b) - isNative(a) || (b.osVersion ?? '').localeCompare(a.osVersion ?? '', 'en', { numeric: true }),
-    );
+    .sort((a, b) => isNative(b) - isNative(a) || newestFirst(a, b));
 }
 
 export function describePlatform({ os, architecture, build }: Platform): string {

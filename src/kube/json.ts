@@ -50,3 +50,12 @@ export function at(value: unknown, path: readonly string[]): unknown {
   for (const key of path) current = asObject(current)[key];
   return current;
 }
+
+/** Returns undefined if the text is not JSON. The parser's error is dropped, because it may quote a secret. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

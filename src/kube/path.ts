@@ -17,3 +17,9 @@ export function fieldOf(path: Path): string {
 export function pointerStep(key: string): string {
   return key.replaceAll('~', '~0').replaceAll('/', '~1');
 }
+
+/** Splits a JSON pointer into its steps, and undoes the escapes in each. */
+export function pointerSteps(pointer: string): string[] {
+  const [, ...steps] = pointer.split('/');
+  return steps.map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
+}

@@ -1,4 +1,4 @@
-import { asList, asObject, asText } from './json.js';
+import { asList, asObject, asText, type JsonObject } from './json.js';
 import { integer } from './selector.js';
 
 export interface Taint {
@@ -78,4 +78,14 @@ export function tolerates(toleration: Toleration, taint: Taint): boolean {
 
 export function describeTaint({ key, value, effect }: Taint): string {
   return `${key}${value && `=${value}`}:${effect}`;
+}
+
+/** A toleration as a manifest writes it, without its empty fields. */
+export function writtenToleration({ key, operator, value, effect }: Toleration): JsonObject {
+  return Object.fromEntries(Object.entries({ key, operator, value, effect }).filter(([, text]) => text !== ''));
+}
+
+/** The toleration that a manifest needs for this taint. */
+export function tolerationFor({ key, value, effect }: Taint): JsonObject {
+  return { key, ...(value === '' ? { operator: 'Exists' } : { value }), effect };
 }

@@ -1,6 +1,6 @@
 // The tags that a set's comments record, and the digests that they give today.
 import type { FoundImage, Variant } from '../images/facts.js';
-import { describeVariant, describeVariants } from '../images/platform.js';
+import { describeVariant, describeVariants, newestFirst } from '../images/platform.js';
 import { formatName, splitReference } from '../images/reference.js';
 import { nameOf } from '../kube/object.js';
 import type { Input, Manifest, Remark } from '../manifests/read.js';
@@ -55,11 +55,9 @@ function pickAgain(variants: readonly Variant[], platform: string, pinned: strin
   const plain = (description: string): string => description.replace(/ \(.*/, '');
   const describes = (variant: Variant): boolean =>
     [variant, { ...variant, variant: undefined }].some((form) => plain(describeVariant(form)) === plain(platform));
-  const newer = (a: Variant, b: Variant): number =>
-    (b.osVersion ?? '').localeCompare(a.osVersion ?? '', 'en', { numeric: true });
   const rank = (variant: Variant): number =>
     variant.digest === pinned ? 2 : Number(describeVariant(variant) === platform);
-  return variants.filter(describes).sort((a, b) => newer(a, b) || rank(b) - rank(a))[0];
+  return variants.filter(describes).sort((a, b) => newestFirst(a, b) || rank(b) - rank(a))[0];
 }
 
 /** Resolves each recorded tag. The result has the name that each one gives today, and the facts under those names. */

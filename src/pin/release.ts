@@ -1,7 +1,7 @@
 // An OpenShift release image, and the component images that it lists.
 import { pulledVariant } from '../images/platform.js';
 import { splitReference } from '../images/reference.js';
-import { asList, asObject, asText, at } from '../kube/json.js';
+import { asList, asObject, asText, at, parseJson } from '../kube/json.js';
 import { InputError } from '../text/errors.js';
 import { quote } from '../text/quote.js';
 import { releaseOrigin } from './comments.js';
@@ -17,17 +17,12 @@ export interface ReleaseImage {
   readonly origin: string;
 }
 
-function parseJson(content: Buffer): unknown {
-  try {
-    return JSON.parse(content.toString());
-  } catch {
-    throw new InputError(`its ${REFERENCES} is not JSON. Copy the release to the registry again`);
-  }
-}
-
 /** The file is an ImageStream with one tag for each component. */
 function componentsOf(content: Buffer): ReleaseImage[] {
-  const tags = asList(at(parseJson(content), ['spec', 'tags']));
+  const stream = parseJson(content.toString());
+  if (stream === undefined)
+    throw new InputError(`its ${REFERENCES} is not JSON. Copy the release to the registry again`);
+  const tags = asList(at(stream, ['spec', 'tags']));
   if (tags.length === 0 || tags.length > MOST_COMPONENTS) {
     throw new InputError(`its ${REFERENCES} lists ${tags.length} images, and must list 1 to ${MOST_COMPONENTS}`);
   }

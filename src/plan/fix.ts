@@ -4,7 +4,7 @@ import { BUILD_ANNOTATION, BUILD_LABEL, ISOLATION_ANNOTATION } from '../kube/nam
 import type { Node } from '../kube/node.js';
 import type { Path } from '../kube/path.js';
 import { readRuntimeClass, type RuntimeClass } from '../kube/runtime-class.js';
-import type { Toleration } from '../kube/taint.js';
+import { writtenToleration } from '../kube/taint.js';
 import { hostBuild } from '../policy/placement/hosts.js';
 import type { Context } from '../policy/rule.js';
 import { classTarget } from '../policy/subjects/class-target.js';
@@ -43,10 +43,6 @@ export interface Trouble {
   readonly isWanted: (node: Node) => boolean;
 }
 
-function written({ key, operator, value, effect }: Toleration): JsonObject {
-  return Object.fromEntries(Object.entries({ key, operator, value, effect }).filter(([, text]) => text !== ''));
-}
-
 /** The pod takes over the class's selector and tolerations, so that it keeps to the same nodes. */
 function withoutClass({ scheduling, handler }: RuntimeClass, { pod }: Prospect): Fix {
   const selector = [...scheduling.nodeSelector].filter(([key]) => !pod.scheduling.nodeSelector.has(key));
@@ -58,7 +54,7 @@ function withoutClass({ scheduling, handler }: RuntimeClass, { pod }: Prospect):
       ...scheduling.tolerations.map((item): Edit => ({
         verb: 'add',
         path: ['spec', 'tolerations'],
-        value: written(item),
+        value: writtenToleration(item),
       })),
     ],
   };
@@ -78,7 +74,7 @@ function classFor(build: Build, original: RuntimeClass, target: Node, { before }
   const nodeSelector = Object.fromEntries([...labels, BUILD_LABEL].map((key) => [key, target.labels.get(key)]));
   const guest = ofOriginal.build && { [BUILD_ANNOTATION]: labelOf(ofOriginal.build.value) };
   const annotations = isGuest ? { ...guest, [ISOLATION_ANNOTATION]: 'hyperv' } : undefined;
-  const tolerations = scheduling.tolerations.length > 0 ? scheduling.tolerations.map(written) : undefined;
+  const tolerations = scheduling.tolerations.length > 0 ? scheduling.tolerations.map(writtenToleration) : undefined;
   const creates = {
     apiVersion: 'node.k8s.io/v1',
     kind: 'RuntimeClass',

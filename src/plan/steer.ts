@@ -4,6 +4,7 @@ import type { Node } from '../kube/node.js';
 import type { Path } from '../kube/path.js';
 import { TERMS_PATH, isEmptyTerm, isInAffinity, untolerated, type Term } from '../kube/scheduling.js';
 import { satisfies, type Requirement } from '../kube/selector.js';
+import { tolerationFor } from '../kube/taint.js';
 import type { Fleet } from './change.js';
 import type { Edit } from './edit.js';
 import type { Prospect } from './prospect.js';
@@ -66,9 +67,8 @@ export function editsToReach(target: Node, { pod, subject }: Prospect, fleet: Fl
     const byTerm = (scheduling.terms ?? []).map((term, index) => termEdits(term, index, target, fleet));
     edits.push(...(byTerm.sort((a, b) => a.length - b.length)[0] ?? []));
   }
-  for (const { key, value, effect } of untolerated(subject.placement.scheduling, target)) {
-    const toleration = { key, ...(value === '' ? { operator: 'Exists' } : { value }), effect };
-    edits.push({ verb: 'add', path: ['spec', 'tolerations'], value: toleration });
+  for (const taint of untolerated(subject.placement.scheduling, target)) {
+    edits.push({ verb: 'add', path: ['spec', 'tolerations'], value: tolerationFor(taint) });
   }
   return edits;
 }

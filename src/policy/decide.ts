@@ -29,11 +29,20 @@ export interface Request {
   readonly namespace?: string | undefined;
 }
 
+function isExempt(pod: Pod, namespace: string | undefined, { view }: Context): boolean {
+  return pod.optedOut || (namespace !== undefined && view.ignoredNamespaces.has(namespace));
+}
+
+/** The pod names a RuntimeClass that the view of the cluster does not have. */
+export function hasUnknownClass({ className }: Pod, { view }: Context): boolean {
+  return className !== undefined && !view.classes.has(className);
+}
+
 /** The pod or pod template in the object, unless it or its namespace has opted out. */
-export function podToJudge(request: Request, { view }: Context): Pod | undefined {
+export function podToJudge(request: Request, context: Context): Pod | undefined {
   const { object, kind = kindOf(object), namespace = namespaceOf(object) } = request;
   const pod = kind && readPod(kind, object);
-  return pod?.optedOut || (namespace !== undefined && view.ignoredNamespaces.has(namespace)) ? undefined : pod;
+  return pod && !isExempt(pod, namespace, context) ? pod : undefined;
 }
 
 /** The pod or pod template in the object, if the webhook judges it. The commands also judge pods outside its scope. */
@@ -44,14 +53,9 @@ export function podToAdmit(request: Request, context: Context): Pod | undefined 
 
 /** The subject for any pod, an exempt one included. Throws OverBudget where the pod is too costly to judge. */
 export function podSubject(pod: Pod, namespace: string | undefined, stage: Stage, context: Context): PodSubject {
-  const isExempt = pod.optedOut || (namespace !== undefined && context.view.ignoredNamespaces.has(namespace));
-  const hasUnknownClass = pod.className !== undefined && !context.view.classes.has(pod.className);
-  return new PodSubject(
-    pod,
-    !isExempt && !hasUnknownClass && isInScope(pod, namespace, context.config),
-    stage,
-    context,
-  );
+  const isScoped =
+    !isExempt(pod, namespace, context) && !hasUnknownClass(pod, context) && isInScope(pod, namespace, context.config);
+  return new PodSubject(pod, isScoped, stage, context);
 }
 
 function podDecision(request: Request, pod: Pod, stage: Stage, context: Context): Decision {
@@ -59,8 +63,7 @@ function podDecision(request: Request, pod: Pod, stage: Stage, context: Context)
   const isScoped = isInScope(pod, namespace, context.config);
   if (!isScoped && stage !== 'manifest') return ALLOWED;
   // An unknown class may bring selectors, tolerations or Hyper-V, so nothing can be said about the pod's nodes.
-  const hasUnknownClass = pod.className !== undefined && !context.view.classes.has(pod.className);
-  const subject = hasUnknownClass ? undefined : new PodSubject(pod, isScoped, stage, context);
+  const subject = hasUnknownClass(pod, context) ? undefined : new PodSubject(pod, isScoped, stage, context);
   const patch = subject && stage !== 'validating' ? podPatch(subject, context.config) : [];
   if (stage === 'mutating') return decision([], context, patch);
 

@@ -3,6 +3,7 @@
 import { lookup } from 'node:dns';
 import { isIP, type LookupFunction } from 'node:net';
 import ipaddr from 'ipaddr.js';
+import { hostOf } from '../cluster/proxy.js';
 
 /** Azure's platform services answer on this address inside every virtual machine, although it is a public one. */
 const AZURE_PLATFORM = '168.63.129.16';
@@ -24,8 +25,8 @@ export function isPublic(address: string): boolean {
 }
 
 /** Throws if the URL gives an address that is not public. A socket does not look such a host up. */
-export function refusePrivateLiteral({ hostname }: URL): void {
-  const address = hostname.replace(/^\[|\]$/g, '');
+export function refusePrivateLiteral(url: URL): void {
+  const address = hostOf(url);
   if (isIP(address) !== 0 && !isPublic(address)) throw new PrivateAddressError(address);
 }
 

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { asList, asObject, asString, isObject, type JsonObject } from '../kube/json.js';
+import { asList, asObject, asString, isObject, parseJson, type JsonObject } from '../kube/json.js';
 import { parseDocuments } from '../manifests/yaml.js';
 import { InputError } from '../text/errors.js';
 
@@ -21,14 +21,6 @@ export function usualAuthFiles(env: NodeJS.ProcessEnv = process.env, home: strin
         join(home, '.dockercfg'),
       ];
   return files.filter((file) => existsSync(file));
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 /** A `.dockercfg` is what config.json has under `auths`. */

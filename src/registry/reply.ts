@@ -1,24 +1,16 @@
 // What a registry's reply says.
-import { asList, asObject, asText, isObject, type JsonObject } from '../kube/json.js';
+import { asList, asObject, asText, isObject, parseJson, type JsonObject } from '../kube/json.js';
 import { clip, printable } from '../text/quote.js';
 import { RegistryError, type Reply } from './transport.js';
 
-function parse({ body }: Reply): unknown {
-  try {
-    return JSON.parse(body.toString());
-  } catch {
-    return undefined;
-  }
-}
-
 export function jsonOf(reply: Reply): JsonObject {
-  const value = parse(reply);
+  const value = parseJson(reply.body.toString());
   if (!isObject(value)) throw new RegistryError(`${reply.url.host} did not answer as a registry does, with JSON`);
   return value;
 }
 
 function errorsOf(reply: Reply): JsonObject[] {
-  return asList(asObject(parse(reply)).errors).map(asObject);
+  return asList(asObject(parseJson(reply.body.toString())).errors).map(asObject);
 }
 
 /**

@@ -1,7 +1,7 @@
 // How much of an object the rules could judge. An object that they could not see whole must not count as a pass.
 import { kindOf } from '../kube/object.js';
 import { POD_KINDS } from '../kube/pod.js';
-import { isClusterScoped, podToJudge, type Decision, type Request } from '../policy/decide.js';
+import { hasUnknownClass, isClusterScoped, podToJudge, type Decision, type Request } from '../policy/decide.js';
 import type { Context } from '../policy/rule.js';
 import { setSubject } from '../policy/subjects/openshift.js';
 
@@ -30,7 +30,7 @@ export function isSkip(coverage: Coverage): coverage is Skip {
 export function coverageOf(request: Request, context: Context, decision: Decision): Coverage {
   const { object, kind = kindOf(object) } = request;
   if (decision.notJudged) return 'budget';
-  const { view, images } = context;
+  const { images } = context;
   if (isClusterScoped(kind)) {
     const pinned = kind === 'PinnedImageSet' && images ? setSubject(object).images : [];
     // A name without a host or a digest is never looked up, and a rule has already refused it.
@@ -40,6 +40,6 @@ export function coverageOf(request: Request, context: Context, decision: Decisio
   if (!kind || !POD_KINDS.includes(kind)) return 'kind';
   const pod = podToJudge(request, context);
   if (!pod) return 'exempt';
-  if (pod.className !== undefined && !view.classes.has(pod.className)) return 'class';
+  if (hasUnknownClass(pod, context)) return 'class';
   return !images || pod.containers.every(({ image }) => images.get(image)?.found) ? 'judged' : 'images';
 }

@@ -1,6 +1,7 @@
 // What a patch does to a pod, in one line.
 import { asList, asText, isObject } from '../kube/json.js';
 import { PLACEMENT_ANNOTATION } from '../kube/names.js';
+import { pointerSteps } from '../kube/path.js';
 import { listed, printable } from '../text/quote.js';
 
 /** An RFC 6902 operation. */
@@ -23,17 +24,12 @@ function* additions(path: readonly string[], value: unknown): Generator<string> 
   else if (key !== PLACEMENT_ANNOTATION) yield `annotation ${key}=${asText(value)}`;
 }
 
-function stepsOf(pointer: string): string[] {
-  const [, ...steps] = pointer.split('/');
-  return steps.map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
-}
-
 /** The annotation that records a placement is left out, since it only repeats the rest. */
 export function describePatch(patch: readonly Change[]): string {
   const added = new Set(
-    patch.flatMap(({ op, path, value }) => (op === 'remove' ? [] : [...additions(stepsOf(path), value)])),
+    patch.flatMap(({ op, path, value }) => (op === 'remove' ? [] : [...additions(pointerSteps(path), value)])),
   );
-  const removed = patch.flatMap(({ op, path }) => (op === 'remove' ? stepsOf(path).join('.') : []));
+  const removed = patch.flatMap(({ op, path }) => (op === 'remove' ? pointerSteps(path).join('.') : []));
   const parts = [
     ...(removed.length > 0 ? [`removes ${removed.join(', ')}`] : []),
     ...(added.size > 0 ? [`adds ${[...added].join(', ')}`] : []),

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { basename } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { isatty } from 'node:tty';
-import { asList, asName, asObject, asText, type JsonObject } from '../../kube/json.js';
+import { asList, asName, asObject, asText, parseJson, type JsonObject } from '../../kube/json.js';
 import { causeOf, codeOf } from '../../text/errors.js';
 import { quote } from '../../text/quote.js';
 import { pathFrom, readPem, type ClusterEntry, type UserEntry } from '../kubeconfig.js';
@@ -26,12 +26,7 @@ function clusterInfo(cluster: ClusterEntry): JsonObject {
 
 /** The output may hold a secret, so no part of it goes into a message. */
 function readCredential(output: string): Expiring | undefined {
-  let status: JsonObject;
-  try {
-    status = asObject(asObject(JSON.parse(output)).status);
-  } catch {
-    return undefined;
-  }
+  const status = asObject(asObject(parseJson(output)).status);
   const [token, cert, key] = [status.token, status.clientCertificateData, status.clientKeyData].map(asName);
   if (!token && !(cert && key)) return undefined;
   const expiresAt = Date.parse(asText(status.expirationTimestamp)) || Infinity;

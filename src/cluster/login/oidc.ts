@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { dump, load } from 'js-yaml';
 import writeFileAtomic from 'write-file-atomic';
-import { asName, asObject, asText, at, type JsonObject } from '../../kube/json.js';
+import { asName, asObject, asText, at, parseJson, type JsonObject } from '../../kube/json.js';
 import { causeOf } from '../../text/errors.js';
 import { clip, quote } from '../../text/quote.js';
 import { fieldsOf, readPem, type UserEntry } from '../kubeconfig.js';
@@ -16,17 +16,9 @@ const TIMEOUT_MS = 20_000;
 
 const settingsOf = (fields: JsonObject): JsonObject => asObject(at(fields, ['auth-provider', 'config']));
 
-function objectIn(json: string): JsonObject {
-  try {
-    return asObject(JSON.parse(json));
-  } catch {
-    return {};
-  }
-}
-
 /** A token that is absent or has no readable expiry counts as expired. */
 function proofOf(token: string): Expiring {
-  const { exp } = objectIn(Buffer.from(token.split('.')[1] ?? '', 'base64url').toString());
+  const { exp } = asObject(parseJson(Buffer.from(token.split('.')[1] ?? '', 'base64url').toString()));
   return { authorization: `Bearer ${token}`, expiresAt: Number(exp ?? 0) * 1000 - EARLY_MS };
 }
 
@@ -44,7 +36,7 @@ async function ask(url: string, ca: string | undefined, form?: Record<string, st
     signal: AbortSignal.timeout(TIMEOUT_MS),
   };
   const response = await route.open(new URL(url), { ca }, options, form && new URLSearchParams(form).toString());
-  return { status: response.statusCode ?? 0, body: objectIn(await text(response)) };
+  return { status: response.statusCode ?? 0, body: asObject(parseJson(await text(response))) };
 }
 
 /** Trades the refresh token for new tokens, and returns them under the kubeconfig's names. */

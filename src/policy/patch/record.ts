@@ -1,5 +1,14 @@
 // The annotation runtimefit.dev/placement. Pods outlive releases, so its format may only grow.
-import { asLabels, asList, asObject, asString, asText, type JsonObject, type Labels } from '../../kube/json.js';
+import {
+  asLabels,
+  asList,
+  asObject,
+  asString,
+  asText,
+  parseJson,
+  type JsonObject,
+  type Labels,
+} from '../../kube/json.js';
 import { ARCH_LABEL, BUILD_LABEL, PLACEMENT_ANNOTATION } from '../../kube/names.js';
 import { PARTS, addedSelector, type Expression, type Part, type Placement } from '../placement/placement.js';
 
@@ -19,12 +28,9 @@ const LONGEST_RECORD = 4096;
 export function readRecord(annotations: JsonObject): PlacementRecord | undefined {
   const text = asString(annotations[PLACEMENT_ANNOTATION]);
   if (text === undefined || text.length > LONGEST_RECORD) return undefined;
-  let record: JsonObject;
-  try {
-    record = asObject(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
+  const parsed = parseJson(text);
+  if (parsed === undefined) return undefined;
+  const record = asObject(parsed);
   const expressions = [
     { key: ARCH_LABEL, operator: 'In', values: asList(record.architectures).map(asText) },
     { key: BUILD_LABEL, operator: 'NotIn', values: asList(record.excludedBuilds).map(asText) },

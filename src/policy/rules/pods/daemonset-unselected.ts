@@ -1,5 +1,5 @@
 import { OS_LABEL } from '../../../kube/names.js';
-import { tolerates, type Toleration } from '../../../kube/taint.js';
+import { tolerates, writtenToleration, type Toleration } from '../../../kube/taint.js';
 import { flowYaml } from '../../../text/flow-yaml.js';
 import { hostLabels } from '../../placement/hosts.js';
 import { affinityLines } from '../../placement/lines.js';
@@ -44,10 +44,7 @@ export const daemonSetUnselected: Rule<PodSubject> = {
 
     const tolerations = runtimeClass.scheduling.tolerations
       .filter((wanted) => !own.tolerations.some((toleration) => covers(toleration, wanted)))
-      .map(({ key, operator, value, effect }) =>
-        Object.entries({ key, operator, value, effect }).filter(([, text]) => text !== ''),
-      )
-      .map((entries) => Object.fromEntries(entries));
+      .map(writtenToleration);
     if (tolerations.length > 0) yield add('tolerations', `tolerations: ${flowYaml(tolerations)}`);
   },
 };
