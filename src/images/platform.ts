@@ -58,7 +58,7 @@ export function newestFirst(a: Variant, b: Variant): number {
   return (b.osVersion ?? '').localeCompare(a.osVersion ?? '', 'en', { numeric: true });
 }
 
-/** The variants that it runs, best first: as in containerd, its own architecture, then the newest build and revision. */
+/** The variants that the platform runs. As in containerd, its own architecture comes first, then the newest build. */
 export function runnable(platform: Platform, variants: readonly Variant[]): Variant[] {
   const isNative = (variant: Variant): number => Number(architectureOf(variant) === platform.architecture);
   return variants

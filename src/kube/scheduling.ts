@@ -23,7 +23,7 @@ export interface Scheduling {
 }
 
 export const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
-/** Reads the scheduling constraints from a pod's spec. */
+/** The path from a pod's spec to the terms of its required node affinity. */
 export const TERMS_PATH = ['affinity', 'nodeAffinity', REQUIRED, 'nodeSelectorTerms'] as const;
 
 export function termOf(matchExpressions: readonly Requirement[], matchFields: readonly Requirement[] = []): Term {

@@ -75,7 +75,7 @@ function modelledOn(node: Node, build: Build): Node {
   return { ...node, name, labels, build: labelOf(build), available: true };
 }
 
-/** A build or class that the cluster does not have is refused, because a slip would otherwise pass every workload. */
+/** A build or class that the cluster does not have is refused, or a typing mistake would make every workload look safe. */
 function checkChange({ retire, retireClasses }: Change, context: Context): void {
   const { view, config } = context;
   const nodes = view.nodes.groups().map(({ sample }) => sample);

@@ -40,8 +40,9 @@ function allows({ need, context }: Situation, node: Node): boolean {
 }
 
 /**
- * Whether the need shuts out every node that passes a test, although there is such a node. Taints, cordons and
- * readiness pass and a placement does not, so this is asked of the nodes at present and of those that may come back.
+ * Whether some nodes pass the test, and the needed build rules out all of them. A node's taints, cordon and readiness
+ * can change, but a pod's placement cannot. So this looks at the nodes that the pod selects, at those of them whose
+ * taints it tolerates, and at those that would take it at present.
  */
 function shutsOutAll(situation: Situation, test: (node: Node) => boolean): boolean {
   const { placement } = situation;
