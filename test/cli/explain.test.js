@@ -1,9 +1,8 @@
-import { join } from 'node:path';
 import t from 'tap';
 import { rules } from '#dist/index.js';
 import { judge, verdicts } from '../support/judge.js';
 import { BUILD, BUILDS, OS, PLACEMENT, PROCESS, list, node, pod, runtimeClass, workload } from '../support/objects.js';
-import { runtimefit, tempFolder } from '../support/process.js';
+import { runtimefit, tempFile, tempFolder } from '../support/process.js';
 
 const EXAMPLES = ['--state', 'examples/cluster', '--state', 'examples/accepted'];
 
@@ -141,7 +140,7 @@ await t.test('what cannot be explained', async (t) => {
 });
 
 await t.test('rules lists each rule with the action configured', async (t) => {
-  const config = join(tempFolder({ 'c.yaml': 'rules: {handler-typo: off}' }), 'c.yaml');
+  const config = tempFile('c.yaml', 'rules: {handler-typo: off}');
   const { stdout } = await runtimefit(['rules', '--config', config]);
   t.equal(stdout.trimEnd().split('\n').length, rules.length + 1);
   t.match(stdout, /\nhandler-typo +off +A new class/);

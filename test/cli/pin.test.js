@@ -4,12 +4,12 @@ import { loadAll } from 'js-yaml';
 import t from 'tap';
 import { needs } from '../support/needs.js';
 import { DIGEST, ROLE, imageSet, list, node, pod, pool, runtimeClass, workload } from '../support/objects.js';
-import { freePort, inParallel, must, runtimefit, tempFolder } from '../support/process.js';
+import { freePort, inParallel, must, runtimefit, tempFile, tempFolder } from '../support/process.js';
 import { BASIC, LINUX, LOGIN, REFRESH_TOKEN, Registry, windows } from '../support/registry.js';
 
 const NAMING = ['--name', 'edge', '--role', 'worker'];
 const CLASSES = [runtimeClass('windows-2019'), runtimeClass('windows-2022'), runtimeClass('windows')];
-const fileOf = (...objects) => join(tempFolder({ 'in.json': list(objects) }), 'in.json');
+const fileOf = (...objects) => tempFile('in.json', list(objects));
 const imagesIn = ({ stdout }) => loadAll(stdout).flatMap(({ spec }) => spec.pinnedImages.map(({ name }) => name));
 
 await t.test('flags that do not go together', async (t) => {
@@ -164,7 +164,7 @@ await t.test('against a real registry', needs('docker-registry', 'crane'), async
       for (const config of [stored, { credHelpers: { [locked.host]: 'test' } }, { credsStore: 'test' }]) {
         t.strictSame(imagesIn(await pinWith(config)), expected, `${auth}: ${Object.keys(config)}`);
       }
-      const authfile = join(tempFolder({ 'auth.json': `\ufeff${JSON.stringify(stored)}` }), 'auth.json');
+      const authfile = tempFile('auth.json', `\ufeff${JSON.stringify(stored)}`);
       t.strictSame(imagesIn(await pin([image, ...NAMING, '--authfile', authfile])), expected);
       t.match(await pinWith({}), { code: 2, stderr: `log in to ${locked.host}` });
       t.match(await pinWith({ auths: { [locked.host]: { auth: btoa('a:b') } } }), { code: 2, stderr: 'your login to' });

@@ -1,10 +1,9 @@
-import { join } from 'node:path';
 import t from 'tap';
 import { loadConfig } from '#dist/config/load.js';
 import { defaultConfig } from '#dist/index.js';
-import { tempFolder } from '../support/process.js';
+import { tempFile } from '../support/process.js';
 
-const load = (text) => loadConfig(join(tempFolder({ 'c.yaml': text }), 'c.yaml'));
+const load = (text) => loadConfig(tempFile('c.yaml', text));
 
 await t.test('every key is read', async (t) => {
   const config = await load(`\ufeffmode: audit\r

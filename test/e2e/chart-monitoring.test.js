@@ -1,15 +1,14 @@
-import { join } from 'node:path';
 import t from 'tap';
 import { render } from '../support/chart.js';
 import { needs } from '../support/needs.js';
 import { pod, review, runtimeClass } from '../support/objects.js';
-import { must, tempFolder } from '../support/process.js';
+import { must, tempFile } from '../support/process.js';
 import { serve } from '../support/server.js';
 
 /** Prometheus adds these to each series that it collects. */
 const TARGET_LABELS = ['namespace', 'job', 'pod'];
 
-const checkRules = (rules) => must('promtool', ['check', 'rules', join(tempFolder({ rules }), 'rules')]);
+const checkRules = (rules) => must('promtool', ['check', 'rules', tempFile('rules', rules)]);
 
 /** The metrics and labels in a query or a legend that the server's output does not have. */
 function unknownNames(query, exported) {

@@ -5,14 +5,14 @@ import { makeCertificate, writeCertificate } from '../../certs/make.js';
 import { ControlPlane } from '../support/control-plane.js';
 import { needs } from '../support/needs.js';
 import { namespace, pod, review, runtimeClass } from '../support/objects.js';
-import { freePort, must, runtimefit, tempFolder, until } from '../support/process.js';
+import { freePort, must, runtimefit, tempFile, tempFolder, until } from '../support/process.js';
 import { NAMESPACE, Release } from '../support/release.js';
 
 /** Returns the API server's flag that makes it present this certificate to our webhook. */
 function presenting({ certFile, keyFile }, port) {
   const user = { 'client-certificate': certFile, 'client-key': keyFile };
   const users = [{ name: `runtimefit.${NAMESPACE}.svc:${port}`, user }];
-  const kubeConfigFile = join(tempFolder({ users: { apiVersion: 'v1', kind: 'Config', users } }), 'users');
+  const kubeConfigFile = tempFile('users', { apiVersion: 'v1', kind: 'Config', users });
   const apiVersion = 'apiserver.config.k8s.io/v1';
   const configuration = { apiVersion, kind: 'WebhookAdmissionConfiguration', kubeConfigFile };
   const plugins = ['MutatingAdmissionWebhook', 'ValidatingAdmissionWebhook'].map((name) => ({ name, configuration }));

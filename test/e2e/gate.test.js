@@ -6,7 +6,7 @@ import t from 'tap';
 import { ControlPlane } from '../support/control-plane.js';
 import { needs } from '../support/needs.js';
 import { OS, node, runtimeClass, workload } from '../support/objects.js';
-import { COMMAND, ROOT, must, run, runtimefit, tempFolder } from '../support/process.js';
+import { COMMAND, ROOT, must, run, runtimefit, tempFile, tempFolder } from '../support/process.js';
 import { chartFile, yaml } from '../support/repository.js';
 
 const GUIDE = readFileSync(join(ROOT, 'docs/guides/pull-request-gate.md'), 'utf8');
@@ -21,7 +21,7 @@ const PATH = bin + delimiter + process.env.PATH;
 
 /** Runs the Action's steps as a runner does: inputs are put only where an expression names them. */
 async function runAction(inputs, cwd) {
-  const summaryFile = join(tempFolder({ summary: '' }), 'summary');
+  const summaryFile = tempFile('summary', '');
   const expand = (text) =>
     text.replace(/\$\{\{ inputs\.([\w-]+) \}\}/g, (_, name) =>
       String(inputs[name] ?? ACTION.inputs[name].default ?? ''),

@@ -7,13 +7,13 @@ import { parseManifests, readManifests } from '#dist/manifests/read.js';
 import { parseDocuments } from '#dist/manifests/yaml.js';
 import { needs } from '../support/needs.js';
 import { list, runtimeClass } from '../support/objects.js';
-import { run, tempFolder } from '../support/process.js';
+import { run, tempFile, tempFolder } from '../support/process.js';
 import { holds } from '../support/property.js';
 
 const CLASS = 'apiVersion: node.k8s.io/v1\nkind: RuntimeClass\nmetadata:\n  name: a\nhandler: runc\n';
 const OBJECT = runtimeClass('a', 'runc');
 const objectsIn = ({ manifests }) => manifests.map(({ object }) => object);
-const readBytes = (content) => readManifests([join(tempFolder({ 'f.yaml': content }), 'f.yaml')]);
+const readBytes = (content) => readManifests([tempFile('f.yaml', content)]);
 
 await t.test('a file as people save it reads as a clean one', async (t) => {
   const forms = {

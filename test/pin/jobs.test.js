@@ -11,12 +11,12 @@ import { send } from '../support/http.js';
 import { needs } from '../support/needs.js';
 import { DIGEST, imageSet, list, node, pod, pool, runtimeClass } from '../support/objects.js';
 import { REFERENCES, layerOf, pushLabelled, pushRelease, referencesOf, setText } from '../support/payload.js';
-import { freePort, run, runtimefit, tempFolder } from '../support/process.js';
+import { freePort, run, runtimefit, tempFile, tempFolder } from '../support/process.js';
 import { LINUX, Registry, digestOf, windows } from '../support/registry.js';
 
 const ARM = { ...LINUX, architecture: 'arm64' };
-const FLAGS = { plainHttp: true, timeout: 60, arch: 'amd64', authfile: join(tempFolder({ a: {} }), 'a') };
-const fileOf = (content) => join(tempFolder({ 'set.yaml': content }), 'set.yaml');
+const FLAGS = { plainHttp: true, timeout: 60, arch: 'amd64', authfile: tempFile('a', {}) };
+const fileOf = (content) => tempFile('set.yaml', content);
 const messages = (remarks) => remarks.map(({ message }) => message).join('\n');
 const nodeIn = (roles, spare = 2 ** 30) => {
   const labels = Object.fromEntries(roles.map((role) => [`node-role.kubernetes.io/${role}`, '']));
@@ -355,7 +355,7 @@ await t.test('against a real registry', needs('docker-registry'), async (t) => {
       ['no set', 'apiVersion: v1\nkind: Namespace\nmetadata: {name: a}\n', 'it has no PinnedImageSet'],
       ['JSON', JSON.stringify(imageSet('s', [at('shop/api', OLD)])), 'it records no tags'],
       ['Latin-1', Buffer.from(`# caf\u00e9\n${stale}`, 'latin1'), 'Save it as UTF-8'],
-      ['a broken mirror file', stale, 'registries.conf', { mirrors: [join(tempFolder({ 'registries.conf': '[[registry]\n' }), 'registries.conf')] }],
+      ['a broken mirror file', stale, 'registries.conf', { mirrors: [tempFile('registries.conf', '[[registry]\n')] }],
       ['a 501st image', setText([`${at('shop/api', api)} # stable, 1`, ...filler]), 'past 500 images'],
       ['a tag that would join a line of several entries', `${setText([])}    [\n      {name: '${at('shop/api', OLD)}'}, # 1\n      {name: '${at('shop/db', db)}'}, {name: '${at('shop/api', api)}'} ]\n`, 'cannot be edited safely'],
       ['an entry of two lines that must be divided', setText([`\n        ${at('shop/api', api)} # stable, 1`]), 'cannot be edited safely'],

@@ -6,10 +6,9 @@ import { parseConfig } from '#dist/index.js';
 import { mutate, validate } from '#dist/policy/decide.js';
 import { indexOf, schedulable } from '../support/facts.js';
 import { contextOf, patched } from '../support/judge.js';
-import { OS, PROCESS, affinity, node, pod, runtimeClass } from '../support/objects.js';
+import { ARCH, OS, PROCESS, affinity, node, pod, runtimeClass } from '../support/objects.js';
 import { holds } from '../support/property.js';
 
-const ARCH = 'kubernetes.io/arch';
 const TAINT = { key: 'startup', effect: 'NoSchedule' };
 const config = parseConfig({ pods: { scope: 'all' } });
 

@@ -8,9 +8,9 @@ import { mutate, validate } from '#dist/policy/decide.js';
 import { contextOf, verdicts } from '../support/judge.js';
 import { BUILD, OS, PROCESS, node, pod, runtimeClass } from '../support/objects.js';
 import { holds } from '../support/property.js';
+import { numbered } from '../support/rule-table.js';
 
 const HOSTNAME = 'kubernetes.io/hostname';
-const numbered = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 const requiring = (nodeSelectorTerms) => ({
   nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } },
 });

@@ -5,6 +5,7 @@ import { mutate, validate } from '#dist/policy/decide.js';
 import { indexOf, manifestOf, schedulable } from '../support/facts.js';
 import { contextOf, judge, patched, verdicts } from '../support/judge.js';
 import {
+  ARCH,
   BUILD,
   BUILDS,
   HYPERV,
@@ -18,7 +19,6 @@ import {
   workload,
 } from '../support/objects.js';
 
-const ARCH = 'kubernetes.io/arch';
 const ALL = { pods: { scope: 'all' }, images: { registries: ['docker.io'] } };
 const TAINT = { key: 'k', effect: 'NoSchedule' };
 const FLEET = {

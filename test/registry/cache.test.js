@@ -2,7 +2,6 @@
 import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { connect } from 'node:net';
-import { join } from 'node:path';
 import { setImmediate as turn } from 'node:timers/promises';
 import fc from 'fast-check';
 import t from 'tap';
@@ -16,7 +15,7 @@ import { RegistryError } from '#dist/registry/transport.js';
 import { Globs } from '#dist/text/glob.js';
 import { writeCertificate } from '../../certs/make.js';
 import { DIGEST } from '../support/objects.js';
-import { listen, tempFolder, until } from '../support/process.js';
+import { listen, tempFile, tempFolder, until } from '../support/process.js';
 import { SEED } from '../support/property.js';
 import { LINUX, digestOf, indexOf, standIn } from '../support/registry.js';
 
@@ -185,7 +184,7 @@ async function registry(t, gate, pair) {
 
 const needsLogin = (auth) => (request, response) =>
   request.headers.authorization !== `Basic ${auth()}` && response.writeHead(401, { 'www-authenticate': 'Basic' }).end();
-const NO_LOGINS = join(tempFolder({ 'auth.json': {} }), 'auth.json');
+const NO_LOGINS = tempFile('auth.json', {});
 
 async function open(t, registries, flags, cluster = []) {
   const [stop, causes] = [new AbortController(), []];
@@ -280,7 +279,7 @@ await t.test('the pull secret is read again when it changes, and a broken one le
     t,
     needsLogin(() => auth),
   );
-  const authfile = join(tempFolder({ auth: { auths: { [mock.host]: { auth } } } }), 'auth');
+  const authfile = tempFile('auth', { auths: { [mock.host]: { auth } } });
   const { finds, causes } = await open(t, [mock.host], { authfile });
   writeFileSync(authfile, '{"auths": {"hunter2');
   await until('the warning', () => causes.some((cause) => cause.includes('it is not JSON')));

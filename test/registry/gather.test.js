@@ -1,15 +1,14 @@
 // Which images the commands read, and what an image that cannot be read does to the run.
-import { join } from 'node:path';
 import t from 'tap';
 import { ImageFactsReader } from '#dist/gather/image-facts.js';
 import { State } from '#dist/gather/state.js';
 import { defaultConfig } from '#dist/policy/config.js';
 import { DIGEST } from '../support/objects.js';
-import { tempFolder } from '../support/process.js';
+import { tempFile } from '../support/process.js';
 import { LINUX, indexOf, standIn } from '../support/registry.js';
 
 const CLASS = { apiVersion: 'node.k8s.io/v1', kind: 'RuntimeClass', metadata: { name: 'known' }, handler: 'runc' };
-const flags = { plainHttp: true, timeout: 20, authfile: join(tempFolder({ auth: {} }), 'auth') };
+const flags = { plainHttp: true, timeout: 20, authfile: tempFile('auth', {}) };
 
 const podOf = (image, runtimeClassName, namespace) => ({
   kind: 'Pod',

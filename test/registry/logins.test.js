@@ -5,7 +5,7 @@ import { ApiError } from '#dist/cluster/api-error.js';
 import { readLogins } from '#dist/gather/open-registry.js';
 import { parseAuthFile, usualAuthFiles } from '#dist/registry/auth-files.js';
 import { Logins } from '#dist/registry/logins.js';
-import { tempFolder } from '../support/process.js';
+import { tempFile, tempFolder } from '../support/process.js';
 
 const auths = { 'r.test': { auth: 'hunter2' } };
 const secretOf = (fields) => ({ apiVersion: 'v1', kind: 'Secret', metadata: { name: 'pull' }, ...fields });
@@ -80,7 +80,7 @@ await t.test("Docker's and Podman's files are found", async (t) => {
 });
 
 await t.test("the cluster's pull secret", async (t) => {
-  const flags = { clusterPullSecret: true, authfile: join(tempFolder({ own: { auths: {} } }), 'own') };
+  const flags = { clusterPullSecret: true, authfile: tempFile('own', { auths: {} }) };
   const read = (getSecret) => readLogins(flags, { getSecret });
   t.strictSame(await read(async () => SECRET), [{ auths: {} }, { auths }]);
   await t.rejects(

@@ -7,7 +7,7 @@ import { readMirrors } from '#dist/registry/mirror-files.js';
 import { writeCertificate } from '../../certs/make.js';
 import { needs } from '../support/needs.js';
 import { DIGEST } from '../support/objects.js';
-import { run, runtimefit, tempFolder } from '../support/process.js';
+import { run, runtimefit, tempFile, tempFolder } from '../support/process.js';
 import { LINUX, Registry, digestOf, indexOf, standIn } from '../support/registry.js';
 
 const INDEX = indexOf({ digest: DIGEST, platform: LINUX });
@@ -22,8 +22,7 @@ const setOf =
 const digestSet = setOf('ImageDigestMirrorSet', 'config.openshift.io/v1', 'imageDigestMirrors');
 const tagSet = setOf('ImageTagMirrorSet', 'config.openshift.io/v1', 'imageTagMirrors');
 const policy = setOf('ImageContentSourcePolicy', 'operator.openshift.io/v1alpha1', 'repositoryDigestMirrors');
-const fileOf = (name, content) => join(tempFolder({ [name]: content }), name);
-const NO_LOGINS = fileOf('auth.json', {});
+const NO_LOGINS = tempFile('auth.json', {});
 
 function placesOf(mirrors, image) {
   return mirrors.route(parseImage(image)).endpoints.map(({ api, host, repository }) => `${api ?? host}/${repository}`);
@@ -119,7 +118,7 @@ await t.test('files, folders and objects together', async (t) => {
     'registries.conf.d/10-a.conf': `\ufeff${confOf('a.test', 'new.test').replaceAll('\n', '\r\n')}`,
     'storage.conf': '[storage]',
   });
-  const manifest = fileOf('mirrors', tagSet('file', { source: 'c.test', mirrors: ['file.test'] }).object);
+  const manifest = tempFile('mirrors', tagSet('file', { source: 'c.test', mirrors: ['file.test'] }).object);
   const mirrors = await readMirrors(
     [folder, manifest],
     [tagSet('m', { source: 'b.test', mirrors: ['m.test'], ...NEVER })],
@@ -184,7 +183,7 @@ async function registry(t, log, pair) {
 await t.test('each place is tried in turn, and only all of them together say that an image is missing', async (t) => {
   const log = [];
   const [source, mirror] = [await registry(t, log), await registry(t, log)];
-  const authfile = fileOf('auth.json', { auths: { [mirror]: { auth: btoa('locked:x') } } });
+  const authfile = tempFile('auth.json', { auths: { [mirror]: { auth: btoa('locked:x') } } });
   const lookUp = async (set, repository, mirrors, more, id = `@${digestOf(INDEX)}`) => {
     const rule = { source: `${source}/${repository}`, mirrors: mirrors.map((name) => `${mirror}/${name}`), ...more };
     const client = await clientOf(t, { plainHttp: true, authfile }, [set('m', rule)]);
@@ -219,8 +218,8 @@ await t.test("a mirror's own TLS settings", async (t) => {
   t.equal(log.at(-1), `${secure}/v2/has/app/manifests/1?ns=${encodeURIComponent(plain)}`);
   for (const mirror of [secure, plain]) {
     const conf = confOf(`${plain}/has/app`, `${mirror}/has/copy`);
-    t.match(await lookUp(fileOf('r.conf', conf)), /not trusted|does not speak TLS/);
-    t.match(await lookUp(fileOf('r.conf', `${conf}insecure = true`)), { found: true });
+    t.match(await lookUp(tempFile('r.conf', conf)), /not trusted|does not speak TLS/);
+    t.match(await lookUp(tempFile('r.conf', `${conf}insecure = true`)), { found: true });
   }
 });
 
@@ -229,7 +228,7 @@ await t.test('the same places as skopeo, in the same order', needs('skopeo'), as
   const [s, m] = [await registry(t, log), await registry(t, log)];
   const entry = (lines, ...mirrors) =>
     [`[[registry]]\n${lines}`, ...mirrors.map((mirror) => `[[registry.mirror]]\nlocation = ${mirror}`)].join('\n');
-  const conf = fileOf(
+  const conf = tempFile(
     'registries.conf',
     [
       entry(`location = "${s}"`, `"${m}/wide"`),
@@ -288,6 +287,6 @@ await t.test(
     };
     t.strictSame(await rulesFor(JSON.stringify(set)), [0, 'image-missing']);
     t.strictSame(await rulesFor([set, mirror].map((object) => JSON.stringify(object)).join('\n---\n')), [0]);
-    t.strictSame(await rulesFor(JSON.stringify(set), '--state', fileOf('m.json', mirror)), [0]);
+    t.strictSame(await rulesFor(JSON.stringify(set), '--state', tempFile('m.json', mirror)), [0]);
   },
 );

@@ -1,8 +1,7 @@
 // A stand-in for the API server that holds one collection, for faults that a real one does not make on request.
 import { createServer } from 'node:http';
-import { join } from 'node:path';
 import { connect } from '#dist/gather/connect.js';
-import { listen, tempFolder } from './process.js';
+import { listen, tempFile } from './process.js';
 
 export function kubeconfigOf(cluster, user = {}) {
   return {
@@ -38,7 +37,7 @@ export class FakeApi {
     const server = createServer((request, response) => api.#answer(request, response));
     t.teardown(() => server.close().closeAllConnections());
     const config = kubeconfigOf({ server: `http://127.0.0.1:${await listen(server)}` });
-    api.kubeconfig = join(tempFolder({ config }), 'config');
+    api.kubeconfig = tempFile('config', config);
     api.client = await connect({ kubeconfig: api.kubeconfig });
     return api;
   }

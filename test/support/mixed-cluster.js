@@ -1,9 +1,7 @@
 // Nodes of five platforms, and images whose names and tags say nothing that runtimefit could use.
-import { BUILDS, node } from './objects.js';
+import { ARCH, BUILDS, node } from './objects.js';
 import { until } from './process.js';
 import { LINUX, windows } from './registry.js';
-
-export const ARCH = 'kubernetes.io/arch';
 
 /** The platform of each node, by the node's name. */
 export const PLATFORMS = {

@@ -1,5 +1,6 @@
 // Short ways to write Kubernetes objects.
 export const OS = 'kubernetes.io/os';
+export const ARCH = 'kubernetes.io/arch';
 export const BUILD = 'node.kubernetes.io/windows-build';
 export const ROLE = 'machineconfiguration.openshift.io/role';
 export const PLACEMENT = 'runtimefit.dev/placement';

@@ -35,6 +35,11 @@ export function tempFolder(files = {}) {
   return folder;
 }
 
+/** Writes one file in a folder of its own, and returns the file's path. */
+export function tempFile(name, content) {
+  return join(tempFolder({ [name]: content }), name);
+}
+
 const HOME = tempFolder();
 
 /** Nothing that a test runs may find the user's cluster or logins, or inherit tap's loaders. */

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { hashSync } from 'bcryptjs';
 import { writeCertificate } from '../../certs/make.js';
 import { send } from './http.js';
-import { freePort, listen, start, tempFolder, until } from './process.js';
+import { freePort, listen, start, tempFile, tempFolder, until } from './process.js';
 
 export const LOGIN = { username: 'ada', password: `p:${randomUUID()}` };
 export const BASIC = btoa(`${LOGIN.username}:${LOGIN.password}`);
@@ -77,7 +77,7 @@ export class Registry {
         bearer: { token: { ...token, service: 'test', issuer: 'test' } },
       }[auth],
     };
-    const running = start('docker-registry', ['serve', join(tempFolder({ 'config.yml': config }), 'config.yml')]);
+    const running = start('docker-registry', ['serve', tempFile('config.yml', config)]);
     const url = `${tls ? 'https' : 'http'}://${host}`;
     await until('the registry', () => send(`${url}/v2/`, { ca: pair.cert, agent: false }));
     return Object.assign(new Registry(), { host, url, realm: token.realm, storage, caFile: pair.certFile, running });
