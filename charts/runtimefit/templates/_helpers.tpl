@@ -63,7 +63,7 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- include "runtimefit.metadataWith" (list . dict) -}}
 {{- end -}}
 
-{{/* The same, from the context and more labels. */}}
+{{/* Takes the context and more labels, and gives that metadata with those labels added. */}}
 {{- define "runtimefit.metadataWith" -}}
 name: {{ include "runtimefit.fullname" (first .) | quote }}
 namespace: {{ (first .).Release.Namespace | quote }}

@@ -121,7 +121,7 @@ terminationMessagePolicy: FallbackToLogsOnError
 {{- end }}
 {{- end -}}
 
-{{/* Takes the same. */}}
+{{/* Takes the context and whether the pod reads images. */}}
 {{- define "runtimefit.volumeMounts" -}}
 - { name: config, mountPath: /etc/runtimefit/config, readOnly: true }
 {{- if last . }}

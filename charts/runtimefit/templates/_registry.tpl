@@ -1,6 +1,6 @@
 {{/* What a pod needs in order to read images from registries. */}}
 
-{{/* It is not empty if the webhook's configuration lists a registry. */}}
+{{/* Gives "true" if the webhook's configuration lists a registry, and nothing otherwise. */}}
 {{- define "runtimefit.readsImages" -}}
 {{- if (.Values.config.images).registries }}true{{ end -}}
 {{- end -}}
@@ -76,7 +76,7 @@
 {{/* The TCP ports of the registries, mirrors and proxies that the values name, as a JSON list. */}}
 {{- define "runtimefit.registryPorts" -}}
 {{- /* Token services and the storage that a registry redirects to are on the usual ports. */ -}}
-{{- $ports := ternary (list 443 80) (list 443) (not (not .Values.registry.plainHttp)) -}}
+{{- $ports := ternary (list 443) (list 443 80) (empty .Values.registry.plainHttp) -}}
 {{- $hosts := (.Values.config.images).registries | default list -}}
 {{- range regexFindAll `location\s*=\s*["'][^"'/]+` .Values.registry.mirrors -1 -}}
 {{- $hosts = append $hosts . -}}
