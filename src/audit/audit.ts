@@ -1,7 +1,7 @@
 // Judges everything that a cluster holds.
-import type { State } from '../gather/state.js';
+import type { State } from '../gather/cluster/state.js';
 import { evidenceOf, surroundingsOf, type Job } from '../gather/surroundings.js';
-import type { Workloads } from '../gather/workloads.js';
+import type { Workloads } from '../gather/cluster/workloads.js';
 import { nameOf } from '../kube/object.js';
 import { decide } from '../policy/decide.js';
 import type { Context } from '../policy/rule.js';

@@ -1,6 +1,6 @@
-import type { Evidence } from '../gather/evidence.js';
-import { isRunning, namesItsNode, shapeOf, unbound } from '../gather/pod-shape.js';
-import type { Member } from '../gather/workloads.js';
+import type { Evidence } from '../gather/cluster/evidence.js';
+import { isRunning, namesItsNode, shapeOf, unbound } from '../gather/cluster/pod-shape.js';
+import type { Member } from '../gather/cluster/workloads.js';
 import { asList, asName, asObject } from '../kube/json.js';
 import { ARCH_LABEL } from '../kube/names.js';
 import { isBeingDeleted, nameOf } from '../kube/object.js';

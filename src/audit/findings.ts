@@ -1,5 +1,5 @@
 // Gathers the findings of a workload's template and pods, so that each is reported once.
-import type { Member } from '../gather/workloads.js';
+import type { Member } from '../gather/cluster/workloads.js';
 import { at, type JsonObject } from '../kube/json.js';
 import { ALLOW_ANNOTATION } from '../kube/names.js';
 import { nameOf } from '../kube/object.js';

@@ -1,6 +1,6 @@
 // What an audit asks about a pod beyond the rules: whether the webhook placed it, and whether its node can run it.
-import { isRunning, unbound } from '../gather/pod-shape.js';
-import type { Member } from '../gather/workloads.js';
+import { isRunning, unbound } from '../gather/cluster/pod-shape.js';
+import type { Member } from '../gather/cluster/workloads.js';
 import { asName, asObject } from '../kube/json.js';
 import { hasItsNode } from '../kube/pod.js';
 import { withoutAllowed } from '../policy/allow.js';

@@ -1,5 +1,5 @@
 // The work of `runtimefit check`: read the input, gather what the rules need, and judge.
-import type { RegistryFlags } from '../gather/open-registry.js';
+import type { RegistryFlags } from '../gather/images/open-registry.js';
 import type { Progress } from '../gather/progress.js';
 import type { Config } from '../policy/config.js';
 import { Report } from '../report/report.js';
@@ -43,7 +43,7 @@ export async function checkPaths(
 
   const context = { config, view: state.view, caller: 'check' as const, ...known };
   if (settings.registry) {
-    const { ImageFactsReader } = await import('../gather/image-facts.js');
+    const { ImageFactsReader } = await import('../gather/images/image-facts.js');
     const images = await ImageFactsReader.open(settings, context, report, progress, state, manifests);
     await images.read(writes);
     await images.close();

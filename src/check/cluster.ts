@@ -1,7 +1,7 @@
 // What `check` knows of the cluster that the manifests are meant for.
 import type { ClusterOptions } from '../cluster/kubeconfig.js';
 import type { Progress } from '../gather/progress.js';
-import { State } from '../gather/state.js';
+import { State } from '../gather/cluster/state.js';
 import { asName } from '../kube/json.js';
 import { readState, type Remark } from '../manifests/read.js';
 import { causeOf } from '../text/errors.js';
@@ -22,8 +22,8 @@ export async function readTarget(options: TargetOptions, notes: Remark[], progre
   if (options.state) return { state: new State(await readState(options.state)), classesFrom: 'state' };
   if (!options.cluster) return { state: new State() };
   const [{ ClusterReader }, { connect }] = await Promise.all([
-    import('../gather/cluster-reader.js'),
-    import('../gather/connect.js'),
+    import('../gather/cluster/cluster-reader.js'),
+    import('../gather/cluster/connect.js'),
   ]);
   const reader = new ClusterReader(await connect(options), notes, progress);
   const state = await State.ofCluster(reader);

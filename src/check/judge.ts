@@ -1,6 +1,6 @@
 // Judges the objects of the input against the cluster's state and each other.
 import { resolve } from 'node:path';
-import type { State } from '../gather/state.js';
+import type { State } from '../gather/cluster/state.js';
 import { kindOf, nameOf, namespaceOf } from '../kube/object.js';
 import { POD_KINDS, classNameOf } from '../kube/pod.js';
 import { decide, type Request } from '../policy/decide.js';

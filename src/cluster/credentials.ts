@@ -1,6 +1,6 @@
 import { impersonationOf, clientCertificateOf, loginOf } from './login/index.js';
 import { kubeconfigError, readPem, selectContext, type ClusterOptions } from './kubeconfig.js';
-import { Route, type Certificates } from './route.js';
+import { Route, type Certificates } from '../net/route.js';
 
 /** What one request needs to get in. */
 export interface Access {

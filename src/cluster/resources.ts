@@ -17,9 +17,6 @@ export function apiVersionsOf(kind: Kind): string[] {
   return versions.map((version) => [groupOf(kind), version].filter(Boolean).join('/'));
 }
 
-/** The kinds with which an OpenShift cluster names mirrors of registries. */
-export const MIRROR_KINDS = ['ImageDigestMirrorSet', 'ImageTagMirrorSet', 'ImageContentSourcePolicy'] as const;
-
 /** Whether only OpenShift serves the kind, so that its absence is no fault. */
 export function isOpenShiftKind(kind: Kind): boolean {
   return groupOf(kind).endsWith('.openshift.io');

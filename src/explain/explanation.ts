@@ -1,5 +1,5 @@
 // Why a class, a pod or a workload gets its patch and its nodes.
-import { unbound } from '../gather/pod-shape.js';
+import { unbound } from '../gather/cluster/pod-shape.js';
 import { describeVariants } from '../images/platform.js';
 import { asObject, asString, type JsonObject } from '../kube/json.js';
 import { IGNORE_LABEL, PLACEMENT_ANNOTATION } from '../kube/names.js';

@@ -1,9 +1,9 @@
 // Finds the object to explain, and the pods and events that belong to it, in a cluster or in --state files.
 import type { ClusterOptions } from '../cluster/kubeconfig.js';
-import { ClusterReader } from '../gather/cluster-reader.js';
-import { connect } from '../gather/connect.js';
+import { ClusterReader } from '../gather/cluster/cluster-reader.js';
+import { connect } from '../gather/cluster/connect.js';
 import type { Progress } from '../gather/progress.js';
-import { State } from '../gather/state.js';
+import { State } from '../gather/cluster/state.js';
 import { asLabels, asObject, at, type JsonObject } from '../kube/json.js';
 import { labelsOf, nameOf, namespaceOf, type Kind } from '../kube/object.js';
 import { classNameOf, controllerOf, readPod } from '../kube/pod.js';

@@ -2,11 +2,11 @@
 import type { Manifest, Remark } from '../manifests/read.js';
 import type { Config } from '../policy/config.js';
 import type { Context } from '../policy/rule.js';
-import { Evidence } from './evidence.js';
-import type { ImageFactsReader } from './image-facts.js';
-import type { RegistryFlags } from './open-registry.js';
+import { Evidence } from './cluster/evidence.js';
+import type { ImageFactsReader } from './images/image-facts.js';
+import type { RegistryFlags } from './images/open-registry.js';
 import type { Progress } from './progress.js';
-import type { State } from './state.js';
+import type { State } from './cluster/state.js';
 
 /** What every command that judges a cluster's stored objects is given. */
 export interface Job {
@@ -32,7 +32,7 @@ export async function surroundingsOf(
   const classesFrom = !reader ? 'state' : reader.hidden.has('RuntimeClass') ? undefined : 'cluster';
   const context: Context = { config, view, caller: 'audit', classesFrom };
   if (!registry) return { context, images: undefined };
-  const { ImageFactsReader } = await import('./image-facts.js');
+  const { ImageFactsReader } = await import('./images/image-facts.js');
   const images = await ImageFactsReader.open(registry, context, remarks, progress, state);
   return { context: { ...context, images: images.facts }, images };
 }

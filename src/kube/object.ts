@@ -61,3 +61,6 @@ export function labelsOf(object: JsonObject): Labels {
 export function isBeingDeleted(object: JsonObject): boolean {
   return asName(asObject(object.metadata).deletionTimestamp) !== undefined;
 }
+
+/** The kinds with which an OpenShift cluster names mirrors of registries. */
+export const MIRROR_KINDS = ['ImageDigestMirrorSet', 'ImageTagMirrorSet', 'ImageContentSourcePolicy'] as const;

@@ -1,6 +1,6 @@
 // The job of `pin`: from images, manifests, releases and a cluster's pods to PinnedImageSets.
-import { ClusterReader } from '../gather/cluster-reader.js';
-import { namespaceFor, type NamespaceFlags } from '../gather/connect.js';
+import { ClusterReader } from '../gather/cluster/cluster-reader.js';
+import { namespaceFor, type NamespaceFlags } from '../gather/cluster/connect.js';
 import type { Progress } from '../gather/progress.js';
 import { totalSize } from '../images/pinned.js';
 import type { Remark } from '../manifests/read.js';

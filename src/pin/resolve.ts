@@ -1,5 +1,5 @@
 // Turns an image's name into the digests to pin.
-import { measure } from '../gather/image-facts.js';
+import { measure } from '../gather/images/image-facts.js';
 import type { Progress } from '../gather/progress.js';
 import { isIndex, type FoundImage, type Variant } from '../images/facts.js';
 import { unsupportedName, type Layer } from '../images/pinned.js';
@@ -10,7 +10,7 @@ import { BUILD_ANNOTATION } from '../kube/names.js';
 import type { Remark } from '../manifests/read.js';
 import type { Context } from '../policy/rule.js';
 import type { LookUpOptions, RegistryClient } from '../registry/client.js';
-import { RegistryError } from '../registry/transport.js';
+import { RegistryError } from '../registry/http/transport.js';
 import { InputError } from '../text/errors.js';
 import { listed, quote } from '../text/quote.js';
 import { NO_COMMENT, forPlatform, isOfRelease, mergeComments, type Comment } from './comments.js';

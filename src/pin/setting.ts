@@ -1,10 +1,10 @@
 // What `pin` knows of the cluster: its classes, pools, nodes, other sets and mirrors.
 import type { ClusterOptions } from '../cluster/kubeconfig.js';
-import { ClusterReader } from '../gather/cluster-reader.js';
-import { connect } from '../gather/connect.js';
-import { openRegistry, type RegistryFlags } from '../gather/open-registry.js';
+import { ClusterReader } from '../gather/cluster/cluster-reader.js';
+import { connect } from '../gather/cluster/connect.js';
+import { openRegistry, type RegistryFlags } from '../gather/images/open-registry.js';
 import type { Progress } from '../gather/progress.js';
-import { State } from '../gather/state.js';
+import { State } from '../gather/cluster/state.js';
 import type { Platform } from '../images/platform.js';
 import type { MachineConfigPool } from '../kube/openshift.js';
 import { readState, type Input } from '../manifests/read.js';

@@ -1,6 +1,6 @@
 // The images that `pin` is given: as arguments, in manifests, or in a cluster.
 import { existsSync } from 'node:fs';
-import type { ClusterReader } from '../gather/cluster-reader.js';
+import type { ClusterReader } from '../gather/cluster/cluster-reader.js';
 import { expand, formatName, splitReference } from '../images/reference.js';
 import { asList, asName, at } from '../kube/json.js';
 import { POD_KINDS, isIntermediate, readPod, type Pod } from '../kube/pod.js';

@@ -1,8 +1,8 @@
 // Works out what a change to the fleet would do to each workload.
 import { resourceOf } from '../cluster/resources.js';
-import type { ImageFactsReader } from '../gather/image-facts.js';
+import type { ImageFactsReader } from '../gather/images/image-facts.js';
 import { surroundingsOf, type Job } from '../gather/surroundings.js';
-import type { Workloads } from '../gather/workloads.js';
+import type { Workloads } from '../gather/cluster/workloads.js';
 import type { JsonObject } from '../kube/json.js';
 import { POD_KINDS } from '../kube/pod.js';
 import type { Remark } from '../manifests/read.js';

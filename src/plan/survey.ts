@@ -1,6 +1,6 @@
 // What the plan keeps of each workload while its pods stream past.
-import { isRunning, namesItsNode, shapeOf } from '../gather/pod-shape.js';
-import type { Member } from '../gather/workloads.js';
+import { isRunning, namesItsNode, shapeOf } from '../gather/cluster/pod-shape.js';
+import type { Member } from '../gather/cluster/workloads.js';
 import { asLabels, asName, asObject, at, type JsonObject } from '../kube/json.js';
 import { ARCH_LABEL, PLACEMENT_ANNOTATION } from '../kube/names.js';
 import type { Node } from '../kube/node.js';

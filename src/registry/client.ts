@@ -5,10 +5,10 @@ import type { Layer } from '../images/pinned.js';
 import { formatName, type FullReference } from '../images/reference.js';
 import type { JsonObject, Labels } from '../kube/json.js';
 import { ImageReader, type Fetched, type Fetcher } from './image-reader.js';
-import { Logins } from './logins.js';
-import { Mirrors, addressOf, type Endpoint } from './mirrors.js';
+import { Logins } from './logins/logins.js';
+import { Mirrors, addressOf, type Endpoint } from './mirrors/mirrors.js';
 import { Repository } from './repository.js';
-import { DeniedError, RegistryError, Transport, type TransportOptions } from './transport.js';
+import { DeniedError, RegistryError, Transport, type TransportOptions } from './http/transport.js';
 
 export const MOST_AT_ONCE = 32;
 const KEPT_DOCUMENT_BYTES = 16 * 2 ** 20;

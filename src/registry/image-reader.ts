@@ -7,9 +7,9 @@ import { asLabels, asObject, type JsonObject, type Labels } from '../kube/json.j
 import { causeOf } from '../text/errors.js';
 import { quote } from '../text/quote.js';
 import { MANIFEST_TYPES, configDigestOf, entriesOf, layersOf, mediaTypeOf, variantOf } from './documents.js';
-import { describeReply, jsonOf, saysMissing } from './reply.js';
+import { describeReply, jsonOf, saysMissing } from './http/reply.js';
 import type { Repository } from './repository.js';
-import { RegistryError, type Call, type Reply } from './transport.js';
+import { RegistryError, type Call, type Reply } from './http/transport.js';
 
 const DEEPEST_INDEX = 3;
 /** This counts the entries of nested indexes too, since each may cost a request. */

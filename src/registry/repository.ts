@@ -1,10 +1,10 @@
 // One repository of a registry, and the authorization to pull from it.
 import { asName } from '../kube/json.js';
-import type { Trust } from './connections.js';
-import type { Login, Logins } from './logins.js';
-import type { Endpoint } from './mirrors.js';
-import { describeReply, jsonOf } from './reply.js';
-import { DeniedError, NotTlsError, RegistryError, type Call, type Reply, type Transport } from './transport.js';
+import type { Trust } from './http/connections.js';
+import type { Login, Logins } from './logins/logins.js';
+import type { Endpoint } from './mirrors/mirrors.js';
+import { describeReply, jsonOf } from './http/reply.js';
+import { DeniedError, NotTlsError, RegistryError, type Call, type Reply, type Transport } from './http/transport.js';
 
 const LONGEST_TOKEN = 32 * 2 ** 10;
 

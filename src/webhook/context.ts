@@ -5,7 +5,7 @@ import type { Config } from '../policy/config.js';
 import { podToAdmit } from '../policy/decide.js';
 import type { Context } from '../policy/rule.js';
 import type { ClusterView, ViewSource } from '../policy/view.js';
-import type { ImageCache, ImageRequest } from '../registry/cache.js';
+import type { ImageCache, ImageRequest } from '../registry/cache/cache.js';
 import { causeOf } from '../text/errors.js';
 import { Refusal } from './refusal.js';
 import type { Write } from './review.js';

@@ -2,7 +2,7 @@ import { Counter, Gauge, Histogram, Registry, collectDefaultMetrics } from 'prom
 import type { Kind } from '../kube/object.js';
 import type { Decision } from '../policy/decide.js';
 import type { ViewSource } from '../policy/view.js';
-import type { ImageCache } from '../registry/cache.js';
+import type { ImageCache } from '../registry/cache/cache.js';
 
 export type Webhook = 'mutate' | 'validate';
 

@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import t from 'tap';
 import { LiveView } from '#dist/cluster/live-view.js';
 import { Reflector } from '#dist/cluster/reflector.js';
-import { ClusterReader } from '#dist/gather/cluster-reader.js';
+import { ClusterReader } from '#dist/gather/cluster/cluster-reader.js';
 import { FakeApi, answerStatus } from '../support/fake-api.js';
 import { until } from '../support/process.js';
 import { SEED } from '../support/property.js';

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import t from 'tap';
 import { Reflector } from '#dist/cluster/reflector.js';
-import { connect } from '#dist/gather/connect.js';
+import { connect } from '#dist/gather/cluster/connect.js';
 import { publishReports } from '#dist/publish/publish.js';
 import { Report } from '#dist/report/report.js';
 import { ControlPlane } from '../support/control-plane.js';

@@ -4,7 +4,7 @@ import { json } from 'node:stream/consumers';
 import { loadAll } from 'js-yaml';
 import t from 'tap';
 import { makeCertificate } from '../../certs/make.js';
-import { connect } from '#dist/gather/connect.js';
+import { connect } from '#dist/gather/cluster/connect.js';
 import { defaultConfig } from '#dist/index.js';
 import { exitCodeOf, planProbe, runProbe } from '#dist/probe/probe.js';
 import { ControlPlane } from '../support/control-plane.js';

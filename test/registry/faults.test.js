@@ -3,7 +3,7 @@ import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import t from 'tap';
 import { MOST_AT_ONCE, RegistryClient } from '#dist/registry/client.js';
-import { Logins } from '#dist/registry/logins.js';
+import { Logins } from '#dist/registry/logins/logins.js';
 import { writeCertificate } from '../../certs/make.js';
 import { DIGEST } from '../support/objects.js';
 import { tempFolder, until } from '../support/process.js';

@@ -2,9 +2,9 @@ import { join } from 'node:path';
 import { dump } from 'js-yaml';
 import t from 'tap';
 import { ApiError } from '#dist/cluster/api-error.js';
-import { readLogins } from '#dist/gather/open-registry.js';
-import { parseAuthFile, usualAuthFiles } from '#dist/registry/auth-files.js';
-import { Logins } from '#dist/registry/logins.js';
+import { readLogins } from '#dist/gather/images/open-registry.js';
+import { parseAuthFile, usualAuthFiles } from '#dist/registry/logins/auth-files.js';
+import { Logins } from '#dist/registry/logins/logins.js';
 import { tempFile, tempFolder } from '../support/process.js';
 
 const auths = { 'r.test': { auth: 'hunter2' } };

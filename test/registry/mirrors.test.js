@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import t from 'tap';
-import { openRegistry } from '#dist/gather/open-registry.js';
-import { State } from '#dist/gather/state.js';
+import { openRegistry } from '#dist/gather/images/open-registry.js';
+import { State } from '#dist/gather/cluster/state.js';
 import { parseImage } from '#dist/images/reference.js';
-import { readMirrors } from '#dist/registry/mirror-files.js';
+import { readMirrors } from '#dist/registry/mirrors/mirror-files.js';
 import { writeCertificate } from '../../certs/make.js';
 import { needs } from '../support/needs.js';
 import { DIGEST } from '../support/objects.js';

@@ -1,6 +1,6 @@
 // A stand-in for the API server that holds one collection, for faults that a real one does not make on request.
 import { createServer } from 'node:http';
-import { connect } from '#dist/gather/connect.js';
+import { connect } from '#dist/gather/cluster/connect.js';
 import { listen, tempFile } from './process.js';
 
 export function kubeconfigOf(cluster, user = {}) {

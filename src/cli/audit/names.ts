@@ -1,6 +1,6 @@
 // `audit -o name`: the pods to give to `kubectl delete`.
 import type { AstrayPod } from '../../audit/auditor.js';
-import type { Workloads } from '../../gather/workloads.js';
+import type { Workloads } from '../../gather/cluster/workloads.js';
 import { isDnsSubdomain } from '../../kube/names.js';
 import { namespaceOf } from '../../kube/object.js';
 import type { Report } from '../../report/report.js';

@@ -1,7 +1,7 @@
 import { auditCluster } from '../../audit/audit.js';
 import { loadConfig } from '../../config/load.js';
-import type { RegistryFlags } from '../../gather/open-registry.js';
-import { Workloads, type WorkloadFlags } from '../../gather/workloads.js';
+import type { RegistryFlags } from '../../gather/images/open-registry.js';
+import { Workloads, type WorkloadFlags } from '../../gather/cluster/workloads.js';
 import { Report } from '../../report/report.js';
 import { publish, type ReportFlags } from '../formats/index.js';
 import { showProgress } from '../terminal.js';

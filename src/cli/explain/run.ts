@@ -2,7 +2,7 @@ import { resourceOf } from '../../cluster/resources.js';
 import { loadConfig } from '../../config/load.js';
 import { explainPinning, explainPods, type Remarks } from '../../explain/explain.js';
 import { find, type FindFlags } from '../../explain/find.js';
-import type { RegistryFlags } from '../../gather/open-registry.js';
+import type { RegistryFlags } from '../../gather/images/open-registry.js';
 import type { Kind } from '../../kube/object.js';
 import { InputError } from '../../text/errors.js';
 import { listed, quote } from '../../text/quote.js';

@@ -1,6 +1,6 @@
 import { loadConfig } from '../../config/load.js';
-import type { RegistryFlags } from '../../gather/open-registry.js';
-import { Workloads, type WorkloadFlags } from '../../gather/workloads.js';
+import type { RegistryFlags } from '../../gather/images/open-registry.js';
+import { Workloads, type WorkloadFlags } from '../../gather/cluster/workloads.js';
 import type { Remark } from '../../manifests/read.js';
 import { parseChange, type ChangeFlags } from '../../plan/change.js';
 import { exitCodeOf, makePlan } from '../../plan/plan.js';

@@ -1,7 +1,7 @@
 import { dump } from 'js-yaml';
 import type { ClusterOptions } from '../../cluster/kubeconfig.js';
 import { loadConfig } from '../../config/load.js';
-import { connect } from '../../gather/connect.js';
+import { connect } from '../../gather/cluster/connect.js';
 import { isDnsLabel } from '../../kube/names.js';
 import { probePod, type PodSettings } from '../../probe/pod.js';
 import { exitCodeOf, planProbe, runProbe, type ProbePlan, type ProbeSettings } from '../../probe/probe.js';

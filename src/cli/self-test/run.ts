@@ -1,6 +1,6 @@
 import type { ClusterOptions } from '../../cluster/kubeconfig.js';
 import { loadConfig } from '../../config/load.js';
-import { connect } from '../../gather/connect.js';
+import { connect } from '../../gather/cluster/connect.js';
 import { runTrials, type Outcome } from '../../self-test/trials.js';
 import { InputError } from '../../text/errors.js';
 import { paint, print } from '../terminal.js';

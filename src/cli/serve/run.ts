@@ -3,8 +3,8 @@ import type { Logger } from 'pino';
 import type { ClusterOptions } from '../../cluster/kubeconfig.js';
 import { LiveView } from '../../cluster/live-view.js';
 import { loadConfig } from '../../config/load.js';
-import { connect } from '../../gather/connect.js';
-import type { ImageCacheFlags } from '../../gather/open-image-cache.js';
+import { connect } from '../../gather/cluster/connect.js';
+import type { ImageCacheFlags } from '../../gather/images/open-image-cache.js';
 import { readState } from '../../manifests/read.js';
 import type { Config } from '../../policy/config.js';
 import { Snapshot, fixedSource } from '../../policy/view.js';
@@ -44,7 +44,7 @@ async function openSources(
     ? fixedSource(new Snapshot(cluster.map(({ object }) => object)))
     : new LiveView(cluster, log).start(signal);
   if (config.images.registries.patterns.length === 0) return { source, imageCache: undefined };
-  const { openImageCache } = await import('../../gather/open-image-cache.js');
+  const { openImageCache } = await import('../../gather/images/open-image-cache.js');
   return { source, imageCache: await openImageCache(options, { config, log, signal, cluster }) };
 }
 

@@ -7,7 +7,7 @@ import { asName, asObject, asText, at, parseJson, type JsonObject } from '../../
 import { causeOf } from '../../text/errors.js';
 import { clip, quote } from '../../text/quote.js';
 import { fieldsOf, readPem, type UserEntry } from '../kubeconfig.js';
-import { Route } from '../route.js';
+import { Route } from '../../net/route.js';
 import { renewingLogin, type Expiring, type Login } from './login.js';
 
 /** A token is renewed this long before it expires, since the API server's clock may be ahead of ours. */

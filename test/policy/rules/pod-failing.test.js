@@ -1,5 +1,5 @@
 import t from 'tap';
-import { Evidence } from '#dist/gather/evidence.js';
+import { Evidence } from '#dist/gather/cluster/evidence.js';
 import { decide, fieldOf } from '#dist/index.js';
 import { contextOf, verdicts } from '../../support/judge.js';
 import { NO_PLATFORM, OTHER_ERRORS, SANDBOX_ERRORS, STATUSES, eventAbout, podStatus } from '../../support/kubelet.js';

@@ -1,0 +1,122 @@
+// containerd's certs.d folder, which has a folder for each registry with a hosts.toml in it.
+import { existsSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
+import { basename, join, resolve } from 'node:path';
+import type { FullReference } from '../../images/reference.js';
+import { asList, asObject, asText, isObject, type JsonObject } from '../../kube/json.js';
+import { InputError } from '../../text/errors.js';
+import { quote } from '../../text/quote.js';
+import type { Trust } from '../http/connections.js';
+import { readAs, refuseUnknownKeys } from '../files.js';
+import type { Choice, Endpoint, MirrorTable } from './mirrors.js';
+import { apiHostOf } from '../repository.js';
+import { flagAt, parseToml } from './toml.js';
+
+const HOSTS_FILE = 'hosts.toml';
+const HOST_KEYS = ['capabilities', 'ca', 'client', 'skip_verify', 'header', 'override_path', 'dial_timeout'];
+const CAPABILITIES = ['pull', 'resolve', 'push', 'referrers'];
+
+interface Host extends Trust {
+  /** The URL of its API. It is undefined for the registry in the image's name. */
+  readonly api: URL | undefined;
+  readonly capabilities: readonly string[];
+}
+
+interface Hosts {
+  readonly mirrors: readonly Host[];
+  readonly server: Host;
+}
+
+function apiOf(written: unknown, overridesPath: boolean): URL {
+  const text = asText(written);
+  const url = URL.parse(text.includes('://') ? text : `https://${text}`);
+  if (!url || !/^https?:$/.test(url.protocol)) {
+    throw new InputError(`${quote(written)} is not a URL. Write it as "https://host[:port]"`);
+  }
+  const path = url.pathname.replace(/\/$/, '');
+  url.pathname = overridesPath || path.endsWith('/v2') ? path : `${path}/v2`;
+  return url;
+}
+
+/** A path may be the node's own, so a file of that name beside hosts.toml also serves. */
+async function authoritiesOf(ca: unknown, folder: string): Promise<string | undefined> {
+  const files = (Array.isArray(ca) ? ca : [ca])
+    .map(asText)
+    .filter(Boolean)
+    .flatMap((path) => [resolve(folder, path), join(folder, basename(path))].find((file) => existsSync(file)) ?? []);
+  return (await Promise.all(files.map((file) => readAs(file, String)))).join('\n') || undefined;
+}
+
+async function hostOf(address: unknown, table: JsonObject, folder: string, where: string): Promise<Host> {
+  const capabilities = asList(table.capabilities).map((capability) => asText(capability).toLowerCase());
+  if (!Array.isArray(table.capabilities ?? []) || capabilities.some((name) => !CAPABILITIES.includes(name))) {
+    throw new InputError(`${where}: capabilities must be a list of "pull", "resolve" and "push"`);
+  }
+  return {
+    api: address === undefined ? undefined : apiOf(address, flagAt(table, 'override_path', where)),
+    capabilities: capabilities.length > 0 ? capabilities : CAPABILITIES,
+    skipVerify: flagAt(table, 'skip_verify', where),
+    ca: await authoritiesOf(table.ca, folder),
+  };
+}
+
+async function parseHosts(text: string, folder: string): Promise<Hosts> {
+  const file = parseToml(text);
+  refuseUnknownKeys(file, ['server', 'host', ...HOST_KEYS], 'a hosts.toml');
+  const header = 'Write each header as [host."https://mirror.example.com"]';
+  if (!isObject(file.host ?? {})) throw new InputError(`host is not a table. ${header}`);
+  const mirrors = Object.entries(asObject(file.host)).map(async ([address, table]) => {
+    const where = `[host.${quote(address)}]`;
+    if (!isObject(table)) throw new InputError(`${where} is not a table. ${header}`);
+    refuseUnknownKeys(table, HOST_KEYS, where);
+    return hostOf(address, table, folder, where);
+  });
+  return {
+    mirrors: await Promise.all(mirrors),
+    server: await hostOf(file.server === '' ? undefined : file.server, file, folder, 'the server'),
+  };
+}
+
+function endpointsAt({ api, capabilities, ...trust }: Host, image: FullReference): Endpoint[] {
+  if (!capabilities.includes(image.digest === undefined ? 'resolve' : 'pull')) return [];
+  const isMirror = api !== undefined && api.host !== apiHostOf(image.host) && api.host !== image.host;
+  const at = isMirror ? { host: api.host, upstream: image.host } : {};
+  // Many files say `server = "https://docker.io"`, although Docker Hub's API is on another host.
+  return [{ ...image, ...trust, ...at, api: api?.host === 'docker.io' ? undefined : api?.href.replace(/\/$/, '') }];
+}
+
+class CertsTable implements MirrorTable {
+  readonly hosts: readonly string[];
+
+  constructor(private readonly folders: ReadonlyMap<string, Hosts>) {
+    this.hosts = [...folders.values()]
+      .flatMap(({ mirrors, server }) => [...mirrors, server])
+      .flatMap(({ api }) => api?.host ?? []);
+  }
+
+  choose(image: FullReference): Choice | undefined {
+    const names = [image.host.replace(/:(\d+)$/, '_$1_'), image.host, '_default'];
+    const hosts = names.map((name) => this.folders.get(name)).find(Boolean);
+    if (!hosts) return undefined;
+    const mirrors = hosts.mirrors.flatMap((host) => endpointsAt(host, image));
+    const [source] = endpointsAt(hosts.server, image);
+    return { mirrors, source, skipsDigestMirror: image.digest === undefined && mirrors.length < hosts.mirrors.length };
+  }
+}
+
+/** Undefined if no folder in `root` has a hosts.toml, so that it is not a certs.d folder. */
+export async function readCertsFolder(root: string): Promise<MirrorTable | undefined> {
+  const names = (await readdir(root)).filter((name) => !name.startsWith('.'));
+  if (names.includes(HOSTS_FILE)) {
+    throw new InputError(`${root}: it is one registry's folder. Give the certs.d folder that holds it instead`);
+  }
+  if (!names.some((name) => existsSync(join(root, name, HOSTS_FILE)))) return undefined;
+  const folders = new Map<string, Hosts>();
+  for (const name of names) {
+    const [folder, file] = [join(root, name), join(root, name, HOSTS_FILE)];
+    // A registry's folder keeps `_default` from applying even if it has no hosts.toml.
+    const parse = (text: string): Promise<Hosts> => parseHosts(text, folder);
+    folders.set(name, await (existsSync(file) ? readAs(file, parse) : parse('')));
+  }
+  return new CertsTable(folders);
+}
