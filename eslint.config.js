@@ -5,7 +5,7 @@ import tseslint from 'typescript-eslint';
 
 const pure = ['text', 'kube', 'windows', 'images', 'policy'];
 /** The work of the commands, apart from their flags and output. */
-const jobs = ['audit', 'check', 'explain', 'pin', 'plan', 'probe', 'publish', 'self-test'];
+const jobs = ['audit', 'check', 'explain', 'fix', 'pin', 'plan', 'probe', 'publish', 'self-test'];
 
 // Each folder of src/ may import only the folders listed for it.
 const layers = {
@@ -19,10 +19,13 @@ const layers = {
   net: [],
   cluster: ['text', 'kube', 'policy', 'net'],
   registry: ['text', 'kube', 'images', 'manifests', 'net'],
+  binaries: ['text', 'kube', 'images', 'registry'],
   report: ['text', 'kube', 'policy', 'manifests'],
-  gather: [...pure, 'manifests', 'cluster', 'registry', 'report'],
+  gather: [...pure, 'manifests', 'config', 'cluster', 'registry', 'binaries', 'report'],
   webhook: [...pure, 'registry'],
-  ...Object.fromEntries(jobs.map((job) => [job, [...pure, 'manifests', 'cluster', 'registry', 'report', 'gather']])),
+  ...Object.fromEntries(
+    jobs.map((job) => [job, [...pure, 'manifests', 'cluster', 'registry', 'binaries', 'report', 'gather']]),
+  ),
 };
 
 const importDirection = Object.entries(layers).map(([layer, allowed]) => {

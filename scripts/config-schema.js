@@ -4,7 +4,7 @@ import { rules } from '#dist/policy/rules/index.js';
 
 /** The description of each key, by its path. `*` stands for a key that the user chooses. */
 const DESCRIPTIONS = {
-  mode: 'enforce, the default, denies and patches. audit turns every denial into a warning, and patches no new pod.',
+  mode: 'enforce, the default, denies and patches. audit turns every denial into a warning, and patches no new pod. no-webhook tells the commands that nothing places pods.',
   rules: 'What each rule does when it finds a fault: deny, warn or off.',
   ...Object.fromEntries(
     rules.map(({ id, summary, defaultAction }) => [`rules.${id}`, `${summary} The default is ${defaultAction}.`]),
@@ -25,6 +25,17 @@ const DESCRIPTIONS = {
     "How a Windows pod is kept on builds that can run it. exact selects the pod's own build. compatible adds a node affinity that allows every build that can run it. auto, the default, chooses from the cluster's nodes.",
   'pods.handlerAnnotations':
     'Each key is an annotation that pods get, with their handler as its value. The list under the key has globs of the handlers that it applies to. Setting this replaces the default, which is kubernetes.io/runtimehandler for runhcs-*.',
+  'pods.narrow':
+    'when-needed, the default, narrows a pod only if a known node or node pool cannot run it. always narrows it by its images whatever nodes are known.',
+  'pods.placeByHandler':
+    "Whether a pod is kept off the nodes that report that they lack its class's handler. The default is true.",
+  'pods.preferArchitecture':
+    'An architecture, such as arm64. A pod whose images all run on it tolerates its taint and prefers its nodes.',
+  nodePools:
+    "The kinds of node that an autoscaler can add, each with a name, labels and taints. Karpenter's pools need no entry.",
+  workloads: 'More kinds that hold pod templates, each with a group, a kind and the paths to its templates.',
+  'images.identities':
+    'Each key is an exact registry host. Its value is the cloud whose workload identity logs in to it: aws, azure or google.',
   images: 'How the webhook reads images from registries.',
   'images.registries':
     'The registry hosts that the webhook may contact, as globs, each with its port if image names have one. By default it contacts none.',

@@ -10,13 +10,16 @@ import { Releases, buildOfVersion } from '../windows/releases.js';
 import type { WindowsSettings } from '../windows/target.js';
 import { ConfigError, fail } from './error.js';
 import { imageSettings } from './images.js';
+import { declaredPools } from './node-pools.js';
 import { configSchema, type ConfigFile } from './schema.js';
 import { unknownKeyAdvice } from './unknown-key.js';
+import { declaredWorkloads } from './workloads.js';
 
 const TYPE_NAMES = new Map([
   ['object', 'a mapping'],
   ['array', 'a list'],
   ['string', 'text'],
+  ['boolean', 'true or false'],
 ]);
 
 function schemaError({ instancePath, keyword, params, parentSchema, data, message }: ErrorObject): ConfigError {
@@ -25,6 +28,7 @@ function schemaError({ instancePath, keyword, params, parentSchema, data, messag
     const key = String(params.additionalProperty);
     return new ConfigError([...path, key], `unknown key. ${unknownKeyAdvice(key, parentSchema)}`);
   }
+  if (keyword === 'required') return new ConfigError(path, `must have the key ${String(params.missingProperty)}`);
   if (keyword === 'enum') {
     const choices = asList(params.allowedValues).filter((choice) => typeof choice === 'string');
     return new ConfigError(path, `must be one of ${choices.join(', ')}, not ${quote(data)}`);
@@ -83,7 +87,7 @@ export function parseConfig(content: unknown): Config {
   const isValid = ajv.compile<ConfigFile | null>(configSchema);
   const value = content ?? null;
   if (!isValid(value)) throw isValid.errors?.[0] ? schemaError(isValid.errors[0]) : new ConfigError([], 'is not valid');
-  const { mode, rules, handlers, windows, pods, images, pinnedImages } = value ?? {};
+  const { mode, rules, handlers, windows, pods, nodePools, workloads, images, pinnedImages } = value ?? {};
   const reserve = pinnedImages?.reserve ?? defaultConfig.pinnedImages.reserve;
   return {
     mode: mode ?? defaultConfig.mode,
@@ -96,7 +100,12 @@ export function parseConfig(content: unknown): Config {
       handlerAnnotations: pods?.handlerAnnotations
         ? handlerAnnotations(pods.handlerAnnotations)
         : defaultConfig.pods.handlerAnnotations,
+      narrow: pods?.narrow,
+      placeByHandler: pods?.placeByHandler,
+      preferArchitecture: pods?.preferArchitecture ?? undefined,
     },
+    nodePools: nodePools ? declaredPools(nodePools) : undefined,
+    workloads: workloads ? declaredWorkloads(workloads) : undefined,
     images: imageSettings(images),
     pinnedImages: {
       reserve:

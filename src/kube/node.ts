@@ -3,9 +3,20 @@ import { BETA_OS_LABEL, BUILD_LABEL, OS_LABEL } from './names.js';
 import { nameOf } from './object.js';
 import { parseQuantity } from './quantity.js';
 import { extendedResources } from './resources.js';
+import type { Requirement } from './selector.js';
 import { isLasting, isLeaving, readTaints, type Taint } from './taint.js';
 
-/** All that we keep of a Node. */
+/** What sets the template of a node pool apart from a Node. */
+export interface PoolTraits {
+  readonly name: string;
+  readonly isKarpenter: boolean;
+  /** An autoscaler would really add such a node. Any other template is a reason to narrow, but proves nothing. */
+  readonly isCertain: boolean;
+  /** The labels whose value is chosen at launch, each with what the pool requires of it. */
+  readonly open: ReadonlyMap<string, readonly Requirement[]>;
+}
+
+/** All that we keep of a Node, or the template of a node that a pool may add. */
 export interface Node {
   readonly name: string;
   readonly labels: Labels;
@@ -29,6 +40,10 @@ export interface Node {
   readonly resources: readonly string[] | undefined;
   readonly isOnGke: boolean;
   readonly ephemeralStorage: number | undefined;
+  /** When the Node was created, in milliseconds since the epoch. */
+  readonly createdAt?: number | undefined;
+  /** Only a template has this. */
+  readonly pool?: PoolTraits | undefined;
 }
 
 export function readNode(object: JsonObject): Node {
@@ -53,6 +68,7 @@ export function readNode(object: JsonObject): Node {
     resources: isObject(status.allocatable) ? extendedResources(status.allocatable).sort() : undefined,
     isOnGke: labels.has('cloud.google.com/gke-nodepool') || kubeletVersion?.includes('-gke.') === true,
     ephemeralStorage: parseQuantity(asText(asObject(status.allocatable)['ephemeral-storage'])),
+    createdAt: Date.parse(asText(asObject(object.metadata).creationTimestamp)) || undefined,
   };
 }
 

@@ -1,4 +1,5 @@
 import type { ImageFacts } from '../images/facts.js';
+import type { Edit } from '../kube/edit.js';
 import type { Path } from '../kube/path.js';
 import type { Action, Config } from './config.js';
 import type { ClusterView } from './view.js';
@@ -34,11 +35,13 @@ export interface Fault {
   readonly uncertain?: boolean;
   /** The API server refuses an object with this fault before any validating webhook runs. */
   readonly refused?: boolean;
+  /** The fix, where exactly one change is right. Like `path`, the edits start from the subject. */
+  readonly edits?: readonly Edit[] | undefined;
 }
 
 export interface RuleInfo {
   readonly id: string;
-  readonly defaultAction: Exclude<Action, 'off'>;
+  readonly defaultAction: Action;
   readonly summary: string;
   /** Of the exclusive rules that find fault with one field, only the first reports it. */
   readonly exclusive?: true;
@@ -62,6 +65,8 @@ export interface Finding {
   readonly cause?: string;
   /** The finding would be a denial without `mode: audit`. */
   readonly wouldDeny?: true;
+  /** The fix as a JSON Patch on the object as it was written, where exactly one change is right. */
+  readonly edits?: readonly Edit[];
 }
 
 /** A rule never yields to a weaker one: an earlier warning hides a later warning, but not a denial. */
@@ -79,14 +84,26 @@ export function applyRules<Subject>(rules: readonly Rule<Subject>[], subject: Su
     for (const earlier of findings)
       if (yieldedTo !== 'deny' && rule.yieldsTo?.includes(earlier.rule)) yieldedTo = earlier.action;
     if (hides(yieldedTo, configured)) continue;
-    for (const { path, value, message, cause, uncertain = false, refused = false } of rule.check(subject, context)) {
+    for (const { path, value, message, cause, edits, uncertain = false, refused = false } of rule.check(
+      subject,
+      context,
+    )) {
       const action = uncertain ? 'warn' : configured;
       if (hides(yieldedTo, action)) continue;
       if (rule.exclusive) {
         if (hides(claimed?.get(path.join()), action)) continue;
         (claimed ??= new Map()).set(path.join(), action);
       }
-      findings.push({ rule: rule.id, action, path, value, message, refused, ...(cause !== undefined && { cause }) });
+      findings.push({
+        rule: rule.id,
+        action,
+        path,
+        value,
+        message,
+        refused,
+        ...(cause !== undefined && { cause }),
+        ...(edits && { edits }),
+      });
     }
   }
   return findings;

@@ -1,7 +1,7 @@
 import { type JsonObject } from '../kube/json.js';
 import { IGNORE_LABEL } from '../kube/names.js';
 import { NodeIndex } from '../kube/node-index.js';
-import { readNode } from '../kube/node.js';
+import { readNode, type Node } from '../kube/node.js';
 import { kindOf, labelsOf, nameOf } from '../kube/object.js';
 import { readPinnedImageSet, readPool, type MachineConfigPool, type PinnedImageSet } from '../kube/openshift.js';
 import { readRuntimeClass, type RuntimeClass } from '../kube/runtime-class.js';
@@ -13,6 +13,8 @@ import { readRuntimeClass, type RuntimeClass } from '../kube/runtime-class.js';
 export interface ClusterView {
   readonly classes: ReadonlyMap<string, RuntimeClass>;
   readonly nodes: NodeIndex;
+  /** The templates of Karpenter's pools. The list is replaced when a pool changes, and never changed in place. */
+  readonly nodePools?: readonly Node[] | undefined;
   readonly pools: ReadonlyMap<string, MachineConfigPool> | undefined;
   readonly imageSets: ReadonlyMap<string, PinnedImageSet> | undefined;
   readonly ignoredNamespaces: ReadonlySet<string>;

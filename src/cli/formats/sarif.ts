@@ -7,7 +7,7 @@ import { rules } from '../../policy/rules/index.js';
 import { describeFinding, describeObject, type Report } from '../../report/report.js';
 import { version } from '../version.js';
 
-const LEVELS = { deny: 'error', warn: 'warning' };
+const LEVELS = { deny: 'error', warn: 'warning', off: 'none' };
 
 function locations({ file, line }: Omit<Remark, 'message'>): object[] {
   if (file === undefined) return [];
