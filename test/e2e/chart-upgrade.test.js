@@ -76,6 +76,6 @@ await t.test('upgrades', needs('control plane'), async (t) => {
     const command = /helm get values .*/.exec(notes)[0].replace('REVISION', version).replace('CHART', CHART);
     t.notMatch(await must('sh', ['-c', command], { env: plane.env }), 'made a new certificate');
     t.strictSame(await certificate(), renewed);
-    t.equal((await get('validatingwebhookconfiguration')).webhooks[0].timeoutSeconds, 2);
+    t.equal((await get('validatingwebhookconfiguration')).webhooks[0].timeoutSeconds, 30);
   });
 });

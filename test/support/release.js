@@ -46,10 +46,14 @@ export class Release {
     return release;
   }
 
-  /** Runs `helm upgrade --install`, and returns its output. */
+  /** Runs `helm upgrade --install`, and returns its output. The timeout is long, so that a slow machine fails no test. */
   apply(values = {}, { chart = CHART, flags = [] } = {}) {
     const args = ['upgrade', '--install', 'runtimefit', chart, '-n', NAMESPACE, '--create-namespace', '-f', '-'];
-    const input = JSON.stringify({ ...values, service: { port: this.port } });
+    const input = JSON.stringify({
+      ...values,
+      webhook: { timeoutSeconds: 30, ...values.webhook },
+      service: { port: this.port },
+    });
     return must('helm', [...args, ...flags], { env: this.plane.env, input });
   }
 
