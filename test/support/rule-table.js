@@ -1,6 +1,6 @@
 // What the tables in test/policy/rules share.
 import { fieldOf } from '#dist/index.js';
-import { judge, verdicts } from './judge.js';
+import { judge, patched, verdicts } from './judge.js';
 import { BUILD, DIGEST, HYPERV, PROCESS, imageSet, node, runtimeClass } from './objects.js';
 
 export const linux = (name, handlers, more) => node(name, 'linux', { handlers, ...more });
@@ -33,24 +33,33 @@ export const WORKER = (disk) => linux('n', undefined, { disk, labels: { 'node-ro
 export const APP = `quay.io/a/b@${DIGEST}`;
 
 /**
- * The table has a list of rows for each rule. A row holds its name, the object, the setting, the action of the one
- * finding that it gets, and part of that finding's text. A row without an action gets no finding at all.
+ * The table has a list of rows for each rule. A row has a `name`, an `object` and perhaps a `setting`. If the object
+ * gets a finding, the row has its `action` and part of its `message`. It may give the `edits`, with [] for none.
  */
 export async function testRules(t, table) {
   for (const [rule, rows] of Object.entries(table)) {
     await t.test(rule, async (t) => {
-      for (const [name, object, setting, action, text] of rows) {
+      for (const { name, object, setting, action, message, edits } of rows.map(named)) {
         const decision = judge(object, setting);
         t.strictSame(verdicts(decision), action ? [`${action} ${rule}`] : [], name);
-        if (!action) continue;
-        const line = decision.findings
-          .map(({ path, message }) => `${fieldOf(path)}: ${message} (runtimefit/${rule})`)
-          .join();
-        t.match(line, text, `${name}: the message`);
+        const [finding] = decision.findings;
+        if (!action || !finding) continue;
+        const line = `${fieldOf(finding.path)}: ${finding.message} (runtimefit/${rule})`;
+        t.match(line, message, `${name}: the message`);
         // An affinity to paste is longer than that by itself.
         if (action === 'warn' && !line.includes('affinity: {'))
           t.ok(line.length <= 300, `${name}: the warning is one short line`, { line });
+        if (edits) t.strictSame(finding.edits ?? [], edits, `${name}: the edits`);
+        if (!finding.edits) continue;
+        const after = judge(patched(object, finding.edits), setting);
+        t.notOk(verdicts(after).includes(`${action} ${rule}`), `${name}: the edits remove the finding`);
       }
     });
   }
+}
+
+function named(row) {
+  if (!Array.isArray(row)) return row;
+  const [name, object, setting, action, message] = row;
+  return { name, object, setting, action, message };
 }
