@@ -4,6 +4,7 @@ import type { Layer } from './pinned.js';
 /** The image for one platform, among those that a reference names. */
 export interface Variant {
   readonly digest: string;
+  /** It is empty where the image's config gives only an architecture. */
   readonly os: string;
   readonly architecture: string;
   /** The CPU variant, such as `v7` for arm. */
@@ -11,6 +12,10 @@ export interface Variant {
   readonly osVersion: string | undefined;
   /** This is undefined unless the caller asked for sizes. */
   readonly layers: readonly Layer[] | undefined;
+  /** It is listed in an index inside the image's index. containerd follows such an index, and CRI-O does not. */
+  readonly isNested?: true | undefined;
+  /** The index gives it no platform, so this one is from its config. A node tries it when no other entry matches. */
+  readonly isFallback?: true | undefined;
 }
 
 export interface FoundImage {
@@ -20,6 +25,10 @@ export interface FoundImage {
   readonly mediaType?: string | undefined;
   /** In the order of the index. An artifact that is no container image, such as a Helm chart, has none. */
   readonly variants: readonly Variant[];
+  /** It is an operator's bundle in a single manifest. That holds only data, so its variant's platform binds no pod. */
+  readonly runsAnywhere?: true | undefined;
+  /** The registry did not confirm these facts in time, so the tag may have moved. They may place a pod, but not deny it. */
+  readonly isStale?: true | undefined;
 }
 
 export interface MissingImage {
