@@ -1,14 +1,31 @@
-// Runs tap on the given files and folders, or on every test. It first finds or installs the programs that those tests
-// name in `needs(...)`, so unit tests wait for no Kubernetes. `--fast` leaves out the tests that run a control plane,
-// and `--cluster` runs only those. Other flags go to tap, in the form `--name=value`.
-import { spawnSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, readdirSync, rmSync, statSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { delimiter, join } from 'node:path';
+// Runs the given test files and folders, or every test, two files at a time. It prints a line for each file, and ends
+// with what was skipped and what failed. It first finds or installs the programs that those tests name in `needs(...)`,
+// so unit tests wait for no Kubernetes. Each file is a plain Node.js process, because tap's own command compiles its
+// plug-ins after each install, and loads them into every process that a test starts.
+import { spawn } from 'node:child_process';
+import { randomInt } from 'node:crypto';
+import { once } from 'node:events';
+import { readFileSync, readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { Command } from 'commander';
+import pLimit from 'p-limit';
+import { asTap, lineOf, readResult, summaryOf } from './test-results.js';
 import { CONTROL_PLANE, PROGRAMS, provideTools } from './tools.js';
 
+const command = new Command('npm test --')
+  .argument('[paths...]', 'test files and folders', ['test'])
+  .option('--fast', 'leave out the tests that run a control plane')
+  .option('--cluster', 'run only the tests that run a control plane')
+  .option('--grep <pattern>', 'run only the top-level tests whose title matches')
+  .option('--jobs <count>', 'how many files run at a time', Number, 2)
+  .option('--tap', 'print every assertion, as one TAP stream')
+  .parse();
+const options = command.opts();
+
 function testsUnder(path) {
-  if (!statSync(path).isDirectory()) return [path];
+  const stats = statSync(path, { throwIfNoEntry: false }) ?? command.error(`error: ${path}: no such file`);
+  if (!stats.isDirectory()) return [path];
   return readdirSync(path, { recursive: true })
     .filter((name) => name.endsWith('.test.js'))
     .sort()
@@ -26,14 +43,13 @@ function programsOf(file) {
   );
 }
 
-const args = process.argv.slice(2);
-const [isFast, isCluster] = ['--fast', '--cluster'].map((flag) => args.includes(flag));
-const flags = args.filter((arg) => arg.startsWith('-') && arg !== '--fast' && arg !== '--cluster');
-const paths = args.filter((arg) => !arg.startsWith('-'));
 const runsControlPlane = (file) => programsOf(file).includes('etcd');
-const files = (paths.length > 0 ? paths : ['test'])
+const files = command.processedArgs[0]
   .flatMap(testsUnder)
-  .filter((file) => (runsControlPlane(file) ? !isFast : !isCluster));
+  .filter((file) => (runsControlPlane(file) ? !options.fast : !options.cluster))
+  // Files that need programs are the slow ones. They start first, so that none is left to run alone at the end.
+  .sort((a, b) => programsOf(b).length - programsOf(a).length);
+if (files.length === 0) command.error('error: no test file was chosen');
 
 const { path, missing } = provideTools([...new Set(files.flatMap(programsOf))]);
 if (missing.length > 0) {
@@ -41,16 +57,30 @@ if (missing.length > 0) {
   if (process.env.CI) process.exit(1);
 }
 
-// A webhook has two seconds to answer, so tests that run a control plane have the machine to themselves.
-const jobs = files.some(runsControlPlane) ? 1 : 2;
-const results = mkdtempSync(join(tmpdir(), 'runtimefit-results-'));
-const { status } = spawnSync('tap', [`--jobs=${jobs}`, `--output-dir=${results}`, ...flags, ...files], {
-  stdio: 'inherit',
-  env: { ...process.env, PATH: ['node_modules/.bin', path].join(delimiter) },
-});
-for (const file of readdirSync(results, { recursive: true }).filter((name) => name.endsWith('.tap'))) {
-  const skipped = readFileSync(join(results, file), 'utf8').matchAll(/^\s*ok \d+ - (.*?) # SKIP(.*)$/gm);
-  for (const [, name, why] of skipped) console.log(`# Skipped in ${file.replace(/\.tap$/, '')}: ${name}:${why}`);
+/** Each file picks its ports from a block of its own, so that two files never pick the same one. */
+const firstBlock = randomInt(1000);
+
+async function run(file, index) {
+  const env = { PATH: path, TAP_TIMEOUT: 1200, TAP_GREP: options.grep, TEST_PORT_BLOCK: firstBlock + index };
+  const started = performance.now();
+  const child = spawn(process.execPath, [file], { env: { ...process.env, ...env }, stdio: ['ignore', 'pipe', 'pipe'] });
+  const [stdout, stderr, [code, signal]] = await Promise.all([
+    text(child.stdout),
+    text(child.stderr),
+    once(child, 'close'),
+  ]);
+  return readResult({ file, stdout, stderr, exit: code ?? signal, seconds: (performance.now() - started) / 1000 });
 }
-rmSync(results, { recursive: true });
-process.exitCode = status ?? 1;
+
+const results = [];
+if (options.tap) console.log(`TAP version 14\n1..${files.length}`);
+async function runAndPrint(file, index) {
+  const result = await run(file, index);
+  results.push(result);
+  console.log(options.tap ? asTap(result, results.length) : lineOf(result));
+}
+const limit = pLimit(options.jobs);
+await Promise.all(files.map((file, index) => limit(runAndPrint, file, index)));
+const summary = summaryOf(results);
+console.log(options.tap ? summary.replace(/^/gm, '# ') : summary);
+process.exitCode = results.some(({ failures }) => failures.length > 0) ? 1 : 0;

@@ -1,5 +1,6 @@
 // Programs, ports and folders, all on this machine and all gone when the process ends.
 import { spawn } from 'node:child_process';
+import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
@@ -42,7 +43,7 @@ export function tempFile(name, content) {
 
 const HOME = tempFolder();
 
-/** Nothing that a test runs may find the user's cluster or logins, or inherit tap's loaders. */
+/** Nothing that a test runs may find the user's cluster or logins, or inherit tap's settings. */
 function environment(extra) {
   const foreign = /^(?:KUBE|HELM_|DOCKER_|REGISTRY_|XDG_|NODE_OPTIONS|_?TAP|FORCE_COLOR)/;
   const inherited = Object.entries(process.env).filter(([name]) => !foreign.test(name));
@@ -51,9 +52,8 @@ function environment(extra) {
 
 /** With `asGroup`, `stop` signals its children too, as Ctrl-C does. */
 export function start(program, args, { env, input, cwd = ROOT, asGroup = false } = {}) {
-  // tap adds its loaders to a child through NODE_OPTIONS, and `env` takes them off again.
-  const options = `NODE_OPTIONS=${env?.NODE_OPTIONS ?? ''}`;
-  const child = spawn('env', [options, program, ...args.map(String)], {
+  // Through `env`, a program that is missing ends with 127 and a message, as it does in a shell.
+  const child = spawn('env', [program, ...args.map(String)], {
     cwd,
     env: environment(env),
     detached: asGroup,
@@ -96,14 +96,14 @@ export async function listen(server, port = 0, host = '127.0.0.1') {
   return server.address().port;
 }
 
-const taken = new Set();
+const PORTS_PER_BLOCK = 150;
+/** The ports are below the range that the kernel gives to outgoing connections, so that none of those takes one. */
+const FIRST_PORT = 15000 + (Number(process.env.TEST_PORT_BLOCK ?? randomInt(100)) % 100) * PORTS_PER_BLOCK;
+let lastOffset = randomInt(PORTS_PER_BLOCK);
 
-/** Picks a port below the range that the kernel gives to outgoing connections, so that none of those takes it. */
 export async function freePort() {
   for (;;) {
-    const port = 15000 + Math.floor(Math.random() * 15000);
-    if (taken.has(port)) continue;
-    taken.add(port);
+    const port = FIRST_PORT + (++lastOffset % PORTS_PER_BLOCK);
     const server = createServer();
     if (await listen(server, port).catch(() => false)) return once(server.close(), 'close').then(() => port);
   }
