@@ -1,48 +1,16 @@
 import { asLabels, asName, asObject, asString, type JsonObject, type Labels } from './json.js';
+import { KINDS as ALL_KINDS, declarationOf, knownKind, type Declared, type Kind } from './kinds.js';
 
-const OPENSHIFT = 'machineconfiguration.openshift.io';
+export { groupOf, knownKind, type Kind } from './kinds.js';
 
-/** The kinds that we read, with their API groups. A kind of the same name in another group is ignored. */
-const GROUPS = {
-  RuntimeClass: 'node.k8s.io',
-  PinnedImageSet: OPENSHIFT,
-  MachineConfigPool: OPENSHIFT,
-  MachineConfigNode: OPENSHIFT,
-  ImageDigestMirrorSet: 'config.openshift.io',
-  ImageTagMirrorSet: 'config.openshift.io',
-  ImageContentSourcePolicy: 'operator.openshift.io',
-  Event: '',
-  Node: '',
-  Namespace: '',
-  Pod: '',
-  ReplicationController: '',
-  Deployment: 'apps',
-  StatefulSet: 'apps',
-  DaemonSet: 'apps',
-  ReplicaSet: 'apps',
-  Job: 'batch',
-  CronJob: 'batch',
-} as const;
+/** The kinds of Kubernetes and OpenShift whose names no add-on is likely to share. */
+export const KINDS = ALL_KINDS.filter((kind) => !declarationOf(kind).mayBeHidden);
 
-export type Kind = keyof typeof GROUPS;
-
-export const KINDS = Object.keys(GROUPS) as readonly Kind[];
-
-function isKind(name: string): name is Kind {
-  return Object.hasOwn(GROUPS, name);
-}
-
-export function groupOf(kind: Kind): string {
-  return GROUPS[kind];
-}
-
-export function knownKind(group: string, kind: string): Kind | undefined {
-  return isKind(kind) && GROUPS[kind] === group ? kind : undefined;
-}
-
-export function kindOf(object: JsonObject): Kind | undefined {
+/** The kind of an object, or of a reference to one. Give the configuration to have its `workloads` recognised. */
+export function kindOf(object: JsonObject, declared?: Declared): Kind | undefined {
   const apiVersion = asString(object.apiVersion) ?? '';
-  return knownKind(apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/'))), asString(object.kind) ?? '');
+  const group = apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
+  return knownKind(group, asString(object.kind) ?? '', declared);
 }
 
 export function nameOf(object: JsonObject): string {

@@ -1,24 +1,19 @@
+import { editsUnder, type Edit } from './edit.js';
 import { asLabels, asList, asName, asObject, asText, at, isAbsent, isObject, type JsonObject } from './json.js';
+import { valuesAt } from './kinds-path.js';
+import { declarationOf, isCustomWorkload, kindName, podKinds, templatesOf, type Declared, type Kind } from './kinds.js';
 import { IGNORE_LABEL } from './names.js';
-import type { Kind } from './object.js';
 import type { Path } from './path.js';
 import { resourcesOf } from './resources.js';
 import { TERMS_PATH, readTerms, type Scheduling } from './scheduling.js';
 import { readTolerations } from './taint.js';
 
-const TEMPLATE = ['spec', 'template'];
-const TEMPLATE_PATHS = new Map<Kind, readonly string[]>([
-  ['Pod', []],
-  ['Deployment', TEMPLATE],
-  ['StatefulSet', TEMPLATE],
-  ['DaemonSet', TEMPLATE],
-  ['ReplicaSet', TEMPLATE],
-  ['ReplicationController', TEMPLATE],
-  ['Job', TEMPLATE],
-  ['CronJob', ['spec', 'jobTemplate', ...TEMPLATE]],
-]);
+/** Kubernetes' own kinds that hold a pod, which are the ones that the webhook is sent. Each has exactly one. */
+export const POD_KINDS: readonly Kind[] = podKinds({}).filter((kind) => !isCustomWorkload(kind));
 
-export const POD_KINDS: readonly Kind[] = [...TEMPLATE_PATHS.keys()];
+const TEMPLATE_PATHS = new Map(
+  POD_KINDS.map((kind) => [kind, templatesOf(kind, {}).join().split('.').filter(Boolean)]),
+);
 
 export interface Container {
   readonly image: string;
@@ -31,8 +26,12 @@ export interface Container {
 export interface Pod {
   /** The kind of the object that holds the pod. */
   readonly kind: Kind;
-  /** The path from that object to the pod. */
+  /** The path from that object to the pod. Use `pathInObject` and `editsInObject` to go on from there. */
   readonly path: Path;
+  /** The object holds only the pod's spec at `path`, with no `metadata` and `spec` around it. */
+  readonly isBare: boolean;
+  /** The pod or the template, which has its spec under `spec` even if it is bare. */
+  readonly template: JsonObject;
   readonly hasMetadata: boolean;
   readonly annotations: JsonObject;
   readonly spec: JsonObject;
@@ -88,11 +87,7 @@ function isOwnedByDaemonSet(metadata: JsonObject): boolean {
   return asList(metadata.ownerReferences).some((owner) => asObject(owner).kind === 'DaemonSet');
 }
 
-/** Returns undefined for a kind that holds no pod. */
-export function readPod(kind: Kind, object: JsonObject): Pod | undefined {
-  const path = TEMPLATE_PATHS.get(kind);
-  if (!path) return undefined;
-  const pod = asObject(at(object, path));
+function podAt(kind: Kind, path: Path, pod: JsonObject, isBare: boolean): Pod {
   const metadata = asObject(pod.metadata);
   const annotations = asObject(metadata.annotations);
   const spec = asObject(pod.spec);
@@ -101,6 +96,8 @@ export function readPod(kind: Kind, object: JsonObject): Pod | undefined {
   return {
     kind,
     path,
+    isBare,
+    template: pod,
     hasMetadata: isObject(pod.metadata),
     annotations,
     spec,
@@ -115,7 +112,7 @@ export function readPod(kind: Kind, object: JsonObject): Pod | undefined {
     },
     containers,
     hostProcess: hostProcessOf(spec) === true || containers.some((container) => container.hostProcess),
-    ofDaemonSet: kind === 'DaemonSet' || isOwnedByDaemonSet(metadata),
+    ofDaemonSet: kindName(kind) === 'DaemonSet' || isOwnedByDaemonSet(metadata),
     isMirror: Object.hasOwn(annotations, 'kubernetes.io/config.mirror'),
     isGated: asList(spec.schedulingGates).length > 0,
     isStored: kind === 'Pod' && metadata.uid !== undefined,
@@ -123,6 +120,46 @@ export function readPod(kind: Kind, object: JsonObject): Pod | undefined {
     isUnschedulable: asList(asObject(pod.status).conditions).some((item) => asObject(item).reason === 'Unschedulable'),
     optedOut: asText(asObject(metadata.labels)[IGNORE_LABEL]) === 'true',
   };
+}
+
+/** The one pod of a kind in POD_KINDS. It returns undefined for every other kind, so commands use `readPods`. */
+export function readPod(kind: Kind, object: JsonObject): Pod | undefined {
+  const path = TEMPLATE_PATHS.get(kind);
+  return path && podAt(kind, path, asObject(at(object, path)), false);
+}
+
+/** Every pod or pod template in an object of any kind. A custom workload may have several, or none. */
+export function readPods(kind: Kind, object: JsonObject, declared: Declared): Pod[] {
+  const only = readPod(kind, object);
+  if (only) return [only];
+  return templatesOf(kind, declared)
+    .flatMap((pattern) => valuesAt(object, pattern))
+    .flatMap(({ path, value }) => {
+      if (!isObject(value)) return [];
+      const isBare = isAbsent(value.spec) && Object.keys(value).some((key) => key !== 'metadata' && key !== 'spec');
+      if (isBare) return podAt(kind, path, { spec: value }, true);
+      return isObject(value.spec) ? podAt(kind, path, value, false) : [];
+    });
+}
+
+/** Turns a path from a pod into a path from the object that holds it. A bare spec stands for the metadata it lacks. */
+export function pathInObject(pod: Pod, path: Path): Path {
+  if (!pod.isBare) return [...pod.path, ...path];
+  return path[0] === 'spec' ? [...pod.path, ...path.slice(1)] : pod.path;
+}
+
+/** Turns edits of a pod into edits of the object that holds it. There are none if one needs metadata that it lacks. */
+export function editsInObject(pod: Pod, edits: readonly Edit[]): Edit[] {
+  if (!pod.isBare) return editsUnder(pod.path, edits);
+  if (!edits.every(({ path }) => path.startsWith('/spec/'))) return [];
+  const ofSpec = edits.map((edit) => ({ ...edit, path: edit.path.slice('/spec'.length) }));
+  return editsUnder(pod.path, ofSpec);
+}
+
+/** The images that an object names outside its pods, such as an operator's `relatedImages`. */
+export function relatedImagesOf(kind: Kind, object: JsonObject): string[] {
+  const found = (declarationOf(kind).images ?? []).flatMap((pattern) => valuesAt(object, pattern));
+  return found.flatMap(({ value }) => asName(value) ?? []);
 }
 
 /** The name of the pod's RuntimeClass, which is cheaper to read than the whole pod. */

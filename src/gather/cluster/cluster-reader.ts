@@ -1,8 +1,8 @@
 import type { ApiClient, ListOptions } from '../../cluster/client.js';
 import { hasStatus } from '../../cluster/api-error.js';
-import { isOpenShiftKind, resourceOf } from '../../cluster/resources.js';
+import { resourceOf } from '../../cluster/resources.js';
 import type { JsonObject } from '../../kube/json.js';
-import type { Kind } from '../../kube/object.js';
+import { declarationOf, type Kind } from '../../kube/kinds.js';
 import type { Remark } from '../../manifests/read.js';
 import type { Progress } from '../progress.js';
 
@@ -32,7 +32,7 @@ export class ClusterReader {
         const message = `RBAC hides ${resource}${within}, so they were left out. Ask for "list" on them`;
         if (!this.notes.some((note) => note.message === message)) this.notes.push({ message });
         this.hidden.add(kind);
-      } else if (!hasStatus(error, 404) || !isOpenShiftKind(kind)) throw error;
+      } else if (!hasStatus(error, 404) || !declarationOf(kind).mayBeAbsent) throw error;
     } finally {
       this.progress('');
     }

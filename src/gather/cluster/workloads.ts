@@ -36,7 +36,7 @@ export interface Member {
 type Pages = AsyncIterable<readonly JsonObject[]> | Iterable<readonly JsonObject[]>;
 
 /** Owners come before what they own, so that each pod can be traced to its workload as it arrives. */
-const KINDS = [...POD_KINDS.filter((kind) => kind !== 'Pod'), 'Pod'] as const;
+const KINDS = POD_KINDS;
 
 /** A DaemonSet puts the next pod on the same node, and a custom controller may make none. */
 const REPLACING = new Set(['ReplicaSet', 'ReplicationController', 'StatefulSet', 'Job']);
