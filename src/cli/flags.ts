@@ -42,7 +42,7 @@ export function withNamespaces(command: Command): Command {
     .option('-A, --all-namespaces', 'read workloads from every namespace');
 }
 
-export function withRegistry(command: Command, timeout = 30): Command {
+function withRegistryAccess(command: Command, timeout: number): Command {
   return command
     .optionsGroup('Registries:')
     .option('--authfile <file>', "read logins from this file or pull Secret (default: Docker's and Podman's logins)")
@@ -57,9 +57,22 @@ export function withRegistry(command: Command, timeout = 30): Command {
     .option('--timeout <seconds>', 'give up on a request after this long', seconds, timeout);
 }
 
+/** A pull request can edit the configuration, so the file alone must not be able to send a cloud's token anywhere. */
+export function withRegistry(command: Command): Command {
+  return withRegistryAccess(command, 30).option(
+    '--identities',
+    "also log in to the hosts in images.identities, with this pod's cloud identity",
+  );
+}
+
+export function binaries(): Option {
+  const description = "also compare the program in each image's layers with its manifest; implies --registry";
+  return new Option('--binaries', description).implies({ registry: true });
+}
+
 /** The server's time-out is shorter than a command's, since a silent registry holds one of its look-ups that long. */
 export function withServerRegistry(command: Command): Command {
-  return withRegistry(command, 10).option(
+  return withRegistryAccess(command, 10).option(
     '--pod-pull-secrets',
     "also use a pod's imagePullSecrets, for that pod's namespace only",
   );
