@@ -6,7 +6,7 @@ import { ARCH_LABEL } from '../kube/names.js';
 import { isBeingDeleted, nameOf } from '../kube/object.js';
 import { classNameOf } from '../kube/pod.js';
 import { decide, type Request } from '../policy/decide.js';
-import { podPatch } from '../policy/patch/pod-patch.js';
+import { podPatch } from '../policy/subjects/pod-patch.js';
 import { changesPlacement } from '../policy/placement/placement.js';
 import type { Context, Finding } from '../policy/rule.js';
 import type { PodSubject } from '../policy/subjects/pod.js';

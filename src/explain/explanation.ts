@@ -9,7 +9,7 @@ import { readPod, type Pod } from '../kube/pod.js';
 import { decide, hasUnknownClass, podSubject } from '../policy/decide.js';
 import type { Needs } from '../policy/needs/needs.js';
 import type { Operation } from '../policy/patch/operations.js';
-import { podPatch } from '../policy/patch/pod-patch.js';
+import { podPatch } from '../policy/subjects/pod-patch.js';
 import type { Context, Finding } from '../policy/rule.js';
 import { ClassSubject } from '../policy/subjects/class.js';
 import type { PodSubject } from '../policy/subjects/pod.js';

@@ -10,7 +10,7 @@ import type { MachineConfigPool } from '../kube/openshift.js';
 import { readState, type Input } from '../manifests/read.js';
 import type { Config } from '../policy/config.js';
 import type { Context } from '../policy/rule.js';
-import { classTarget, platformOf } from '../policy/subjects/class-target.js';
+import { classTarget, platformOf } from '../policy/needs/class-target.js';
 import { InputError } from '../text/errors.js';
 import { listed, quote } from '../text/quote.js';
 import type { Resolver } from './resolve.js';

@@ -2,7 +2,7 @@
 import { BUILD_LABEL, HOSTNAME_LABEL } from '../kube/names.js';
 import { NodeIndex } from '../kube/node-index.js';
 import type { Node } from '../kube/node.js';
-import { describeExisting, hostBuild } from '../policy/placement/hosts.js';
+import { describeExisting, hostBuild } from '../policy/needs/hosts.js';
 import type { Context } from '../policy/rule.js';
 import { InputError } from '../text/errors.js';
 import { counted, listed, quote } from '../text/quote.js';

@@ -8,7 +8,7 @@ import { readPod, type Pod } from '../kube/pod.js';
 import { decide, podToAdmit } from '../policy/decide.js';
 import type { ImageInability } from '../policy/needs/inability.js';
 import { Needs, hostOf } from '../policy/needs/needs.js';
-import { hostBuild } from '../policy/placement/hosts.js';
+import { hostBuild } from '../policy/needs/hosts.js';
 import { reachable } from '../policy/placement/placement.js';
 import type { Context } from '../policy/rule.js';
 import { PodSubject } from '../policy/subjects/pod.js';

@@ -4,7 +4,7 @@ import { isBeingDeleted, kindOf, namespaceOf, type Kind } from '../kube/object.j
 import { readPod, type Pod } from '../kube/pod.js';
 import { withoutAllowed } from './allow.js';
 import { ALLOWED, asWarning, decision, notJudged, type Decision } from './decision.js';
-import { podPatch } from './patch/pod-patch.js';
+import { podPatch } from './subjects/pod-patch.js';
 import { restorePatch } from './patch/restore.js';
 import { applyRules, type Context, type Finding } from './rule.js';
 import { classRules } from './rules/classes/index.js';

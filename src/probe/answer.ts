@@ -1,13 +1,7 @@
 // Reads a node's answer from the status and the events of a probe's pod.
 import { asObject, asText, type JsonObject } from '../kube/json.js';
-import {
-  SANDBOX_FAILED,
-  hasEnded,
-  hasSandbox,
-  sandboxError,
-  type PodEvent,
-} from '../policy/rules/handlers/pod-state.js';
-import { handlerError, isNetworkError } from '../policy/rules/handlers/runtime-errors.js';
+import { SANDBOX_FAILED, hasEnded, hasSandbox, sandboxError, type PodEvent } from '../kube/pod-state.js';
+import { handlerError, isNetworkError } from '../kube/runtime-errors.js';
 
 export interface Answer {
   /** `no-answer` means that the time ran out. `unknown` means that something else kept the class from being tried. */

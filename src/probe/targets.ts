@@ -4,7 +4,7 @@ import { countNodes } from '../kube/node-group.js';
 import type { Node } from '../kube/node.js';
 import type { RuntimeClass } from '../kube/runtime-class.js';
 import type { Context } from '../policy/rule.js';
-import { identifiesNode, isLocation } from '../policy/rules/handlers/node-labels.js';
+import { identifiesNode, isLocation } from '../kube/node-labels.js';
 import { ClassSubject } from '../policy/subjects/class.js';
 import { InputError } from '../text/errors.js';
 import { counted, quote } from '../text/quote.js';

@@ -5,7 +5,7 @@ import type { ApiClient } from '../cluster/client.js';
 import { collectionPath } from '../cluster/resources.js';
 import { asObject, asText, type JsonObject } from '../kube/json.js';
 import { nameOf } from '../kube/object.js';
-import { latest, readEvent, type PodEvent } from '../policy/rules/handlers/pod-state.js';
+import { latest, readEvent, type PodEvent } from '../kube/pod-state.js';
 import { causeOf } from '../text/errors.js';
 import { answerOf, unknown, type Answer } from './answer.js';
 import { PROBE_LABEL, probePod, type PodSettings } from './pod.js';

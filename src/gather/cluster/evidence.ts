@@ -7,14 +7,8 @@ import { podToJudge } from '../../policy/decide.js';
 import { decision } from '../../policy/decision.js';
 import type { Context, Finding } from '../../policy/rule.js';
 import { failureFindings } from '../../policy/rules/handlers/pod-failing.js';
-import {
-  SANDBOX_FAILED,
-  hasSandbox,
-  readEvent,
-  sandboxError,
-  type PodEvent,
-} from '../../policy/rules/handlers/pod-state.js';
-import { handlerError } from '../../policy/rules/handlers/runtime-errors.js';
+import { SANDBOX_FAILED, hasSandbox, readEvent, sandboxError, type PodEvent } from '../../kube/pod-state.js';
+import { handlerError } from '../../kube/runtime-errors.js';
 import type { ClusterReader } from './cluster-reader.js';
 
 /** The kubelet reports a failed pull, and a container that it could not create or start, with the reason `Failed`. */

@@ -6,7 +6,7 @@ import { labelsOf, nameOf, namespaceOf, type Kind } from '../../kube/object.js';
 import { POD_KINDS, controllerOf, isIntermediate, readPod } from '../../kube/pod.js';
 import { matchesAll, type Requirement } from '../../kube/selector.js';
 import { readState, type Manifest, type Remark } from '../../manifests/read.js';
-import { hasEnded } from '../../policy/rules/handlers/pod-state.js';
+import { hasEnded } from '../../kube/pod-state.js';
 import { describeIdentity, type Identity } from '../../report/report.js';
 import { InputError } from '../../text/errors.js';
 import { listed, quote } from '../../text/quote.js';

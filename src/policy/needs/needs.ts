@@ -9,9 +9,9 @@ import type { RuntimeClass } from '../../kube/runtime-class.js';
 import { canRun } from '../../windows/compatibility.js';
 import type { Build, Releases } from '../../windows/releases.js';
 import { isolationOf, type Sourced, type Target } from '../../windows/target.js';
-import { hostBuild } from '../placement/hosts.js';
+import { hostBuild } from './hosts.js';
 import type { Context } from '../rule.js';
-import { classTarget } from '../subjects/class-target.js';
+import { classTarget } from './class-target.js';
 import { mismatchOn, readImages } from './images.js';
 import type { ImageInability, Inability, KnownImage } from './inability.js';
 

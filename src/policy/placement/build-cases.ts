@@ -8,7 +8,7 @@ import { isWindows, isolationOf } from '../../windows/target.js';
 import type { Context } from '../rule.js';
 import type { BuildNeed } from './build-need.js';
 import { selectedBuilds } from './constraints.js';
-import { hostBuild, mayRun } from './hosts.js';
+import { hostBuild, mayRun } from '../needs/hosts.js';
 import {
   preferHandler,
   reachable,

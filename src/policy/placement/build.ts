@@ -6,7 +6,7 @@ import type { Context } from '../rule.js';
 import { buildCaseOf, type Situation } from './build-cases.js';
 import { classNeed, imageNeed, type BuildNeed } from './build-need.js';
 import { liveTerms } from './constraints.js';
-import { hostLabels } from './hosts.js';
+import { hostLabels } from '../needs/hosts.js';
 import { because, narrowed, type Candidate, type Placement } from './placement.js';
 
 function placeBy(situation: Situation): Placement {

@@ -5,7 +5,7 @@ import type { Path } from '../../kube/path.js';
 import { readRuntimeClass, type RuntimeClass } from '../../kube/runtime-class.js';
 import { selectNodes } from '../../kube/select.js';
 import type { Target } from '../../windows/target.js';
-import { ofClassOs, type HandlerUse } from '../rules/handlers/handler-use.js';
+import { ofClassOs, type HandlerUse } from './handler-use.js';
 import { Needs } from '../needs/needs.js';
 import { place } from '../placement/place.js';
 import { reachable, unplaced, type Placement } from '../placement/placement.js';

@@ -12,7 +12,7 @@ import { authoredOf, type Authored } from '../patch/unplace.js';
 import { place } from '../placement/place.js';
 import { because, reachable, unplaced, type Placement } from '../placement/placement.js';
 import type { Context } from '../rule.js';
-import { ofClassOs, type HandlerUse } from '../rules/handlers/handler-use.js';
+import { ofClassOs, type HandlerUse } from './handler-use.js';
 import type { Stage } from '../stage.js';
 
 const CLASS_NAME_PATH = ['spec', 'runtimeClassName'];

@@ -2,7 +2,7 @@ import { untolerated } from '../../../kube/scheduling.js';
 import { describeTaint } from '../../../kube/taint.js';
 import { listed } from '../../../text/quote.js';
 import type { ClassSubject } from '../../subjects/class.js';
-import { describeExisting } from '../../placement/hosts.js';
+import { describeExisting } from '../../needs/hosts.js';
 import { addedExpressions } from '../../placement/placement.js';
 import type { Rule } from '../../rule.js';
 import { describeBuild } from '../../../windows/releases.js';

@@ -4,7 +4,7 @@ import { quote } from '../../../text/quote.js';
 import { isWindows, isolationOf } from '../../../windows/target.js';
 import { readWords } from '../../../windows/words.js';
 import type { ClassSubject } from '../../subjects/class.js';
-import { runsDocker } from './handler-use.js';
+import { runsDocker } from '../../subjects/handler-use.js';
 import type { Rule } from '../../rule.js';
 
 export const handlerSuspect: Rule<ClassSubject> = {

@@ -3,7 +3,7 @@ import { quote } from '../../../text/quote.js';
 import { isOneSlip } from '../../../text/similar.js';
 import type { Rule } from '../../rule.js';
 import type { ClassSubject } from '../../subjects/class.js';
-import { isUnknownHandler } from './handler-use.js';
+import { isUnknownHandler } from '../../subjects/handler-use.js';
 import { handlersOf, intendedHandler, knownHandlers } from './known-handlers.js';
 
 export const handlerTypo: Rule<ClassSubject> = {

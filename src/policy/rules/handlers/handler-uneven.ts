@@ -2,8 +2,8 @@ import { countNodes, firstNames } from '../../../kube/node-group.js';
 import { hasHandler } from '../../../kube/node.js';
 import { listed, printable, quote } from '../../../text/quote.js';
 import type { Rule } from '../../rule.js';
-import type { HandlerUse } from './handler-use.js';
-import { selectingLabel } from './node-labels.js';
+import type { HandlerUse } from '../../subjects/handler-use.js';
+import { selectingLabel } from '../../../kube/node-labels.js';
 
 export const handlerUneven: Rule<HandlerUse> = {
   id: 'handler-uneven',

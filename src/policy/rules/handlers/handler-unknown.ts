@@ -1,7 +1,7 @@
 import { countNodes } from '../../../kube/node-group.js';
 import { counted, quote } from '../../../text/quote.js';
 import type { Rule } from '../../rule.js';
-import { isUnknownHandler, type HandlerUse } from './handler-use.js';
+import { isUnknownHandler, type HandlerUse } from '../../subjects/handler-use.js';
 import { intendedHandler } from './known-handlers.js';
 
 export const handlerUnknown: Rule<HandlerUse> = {

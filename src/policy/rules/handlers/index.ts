@@ -8,7 +8,7 @@ import { handlerTypo } from './handler-typo.js';
 import { handlerUneven } from './handler-uneven.js';
 import { handlerUnknown } from './handler-unknown.js';
 import { handlerUnverified } from './handler-unverified.js';
-import type { HandlerUse } from './handler-use.js';
+import type { HandlerUse } from '../../subjects/handler-use.js';
 import { podFailing } from './pod-failing.js';
 
 export const classHandlerRules: readonly Rule<ClassSubject>[] = [

@@ -2,8 +2,8 @@ import { asList, asName, asObject, asText, at, type JsonObject } from '../../../
 import { BUILD_LABEL, OS_LABEL } from '../../../kube/names.js';
 import { clip, printable, quote } from '../../../text/quote.js';
 import { applyRules, type Context, type Fault, type Finding, type Rule } from '../../rule.js';
-import { latest, sandboxError, type PodEvent } from './pod-state.js';
-import { handlerError, platformError, windowsBuildError } from './runtime-errors.js';
+import { latest, sandboxError, type PodEvent } from '../../../kube/pod-state.js';
+import { handlerError, platformError, windowsBuildError } from '../../../kube/runtime-errors.js';
 
 /** A stored pod, with its status, and the events about it. */
 interface ObservedPod {

@@ -4,7 +4,7 @@ import { canRun } from '../../../windows/compatibility.js';
 import { labelOf } from '../../../windows/releases.js';
 import { isolationOf } from '../../../windows/target.js';
 import { selectedBuilds } from '../../placement/constraints.js';
-import { hostBuild } from '../../placement/hosts.js';
+import { hostBuild } from '../../needs/hosts.js';
 import type { Rule } from '../../rule.js';
 import type { PodSubject } from '../../subjects/pod.js';
 

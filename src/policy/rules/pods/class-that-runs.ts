@@ -3,7 +3,7 @@ import type { KnownImage } from '../../needs/inability.js';
 import { hostOf } from '../../needs/needs.js';
 import { reachable } from '../../placement/placement.js';
 import type { Context } from '../../rule.js';
-import { classPlatform } from '../../subjects/class-target.js';
+import { classPlatform } from '../../needs/class-target.js';
 import { classNeeds, placeClass } from '../../subjects/class.js';
 import type { PodSubject } from '../../subjects/pod.js';
 

@@ -1,7 +1,7 @@
 import { OS_LABEL } from '../../../kube/names.js';
 import { tolerates, writtenToleration, type Toleration } from '../../../kube/taint.js';
 import { flowYaml } from '../../../text/flow-yaml.js';
-import { hostLabels } from '../../placement/hosts.js';
+import { hostLabels } from '../../needs/hosts.js';
 import { affinityLines } from '../../placement/lines.js';
 import { addedExpressions, addedSelector, type Expression } from '../../placement/placement.js';
 import type { Context, Fault, Rule } from '../../rule.js';

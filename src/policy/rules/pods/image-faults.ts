@@ -9,7 +9,7 @@ import { hostOf } from '../../needs/needs.js';
 import { placementLines } from '../../placement/lines.js';
 import { reachable } from '../../placement/placement.js';
 import type { Context, Fault } from '../../rule.js';
-import { platformOf } from '../../subjects/class-target.js';
+import { platformOf } from '../../needs/class-target.js';
 import type { PodSubject } from '../../subjects/pod.js';
 import { classThatRuns } from './class-that-runs.js';
 

@@ -8,7 +8,7 @@ import { flowYaml } from '../../../text/flow-yaml.js';
 import { clip, listed, printable, quote } from '../../../text/quote.js';
 import { describeBuild } from '../../../windows/releases.js';
 import { isBuildCertain } from '../../../windows/target.js';
-import { describeExisting } from '../../placement/hosts.js';
+import { describeExisting } from '../../needs/hosts.js';
 import { changesPlacement, usable } from '../../placement/placement.js';
 import { asksForWindows } from '../../scope.js';
 import type { Context, Rule } from '../../rule.js';

@@ -1,5 +1,5 @@
 import { listed } from '../../../text/quote.js';
-import { missingAnnotations } from '../../patch/pod-patch.js';
+import { missingAnnotations } from '../../subjects/pod-patch.js';
 import { PARTS } from '../../placement/placement.js';
 import type { Rule } from '../../rule.js';
 import type { PodSubject } from '../../subjects/pod.js';

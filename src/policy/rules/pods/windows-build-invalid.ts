@@ -8,7 +8,7 @@ import { parseIsolation } from '../../../windows/compatibility.js';
 import { buildOfLabel, labelOf } from '../../../windows/releases.js';
 import type { ClassSubject } from '../../subjects/class.js';
 import { buildsOfTerm, liveTerms } from '../../placement/constraints.js';
-import { existingBuilds } from '../../placement/hosts.js';
+import { existingBuilds } from '../../needs/hosts.js';
 import type { PodSubject } from '../../subjects/pod.js';
 import type { Context, Fault, Rule, RuleInfo } from '../../rule.js';
 

@@ -1,10 +1,10 @@
 import { PLACEMENT_ANNOTATION } from '../../kube/names.js';
 import type { Config } from '../config.js';
 import { addedExpressions, changesPlacement } from '../placement/placement.js';
-import type { PodSubject } from '../subjects/pod.js';
-import { annotationsPatch, selectorPatch, termsPatch, type Operation } from './operations.js';
-import { writeRecord } from './record.js';
-import { addToTerms } from './terms.js';
+import type { PodSubject } from './pod.js';
+import { annotationsPatch, selectorPatch, termsPatch, type Operation } from '../patch/operations.js';
+import { writeRecord } from '../patch/record.js';
+import { addToTerms } from '../patch/terms.js';
 
 /** The handler annotations that the pod lacks, or has with a stale value. */
 export function missingAnnotations({ pod, handler }: PodSubject, config: Config): Record<string, string> {

@@ -1,5 +1,5 @@
 // Reads what a node has said about a pod, in the pod's status and in its events.
-import { asList, asName, asObject, asText, type JsonObject } from '../../../kube/json.js';
+import { asList, asName, asObject, asText, type JsonObject } from './json.js';
 
 export const SANDBOX_FAILED = 'FailedCreatePodSandBox';
 

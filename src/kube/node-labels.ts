@@ -1,7 +1,7 @@
 // Tells the labels that describe a kind of node from those that identify one node.
-import { HOSTNAME_LABEL } from '../../../kube/names.js';
-import { countNodes, type NodeGroup } from '../../../kube/node-group.js';
-import type { Node } from '../../../kube/node.js';
+import { HOSTNAME_LABEL } from './names.js';
+import { countNodes, type NodeGroup } from './node-group.js';
+import type { Node } from './node.js';
 
 export interface Label {
   readonly key: string;

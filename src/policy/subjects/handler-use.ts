@@ -1,7 +1,7 @@
-import type { NodeGroup } from '../../../kube/node-group.js';
-import { hasHandler, type Node } from '../../../kube/node.js';
-import type { Path } from '../../../kube/path.js';
-import type { Target } from '../../../windows/target.js';
+import type { NodeGroup } from '../../kube/node-group.js';
+import { hasHandler, type Node } from '../../kube/node.js';
+import type { Path } from '../../kube/path.js';
+import type { Target } from '../../windows/target.js';
 
 /** A class or a pod, as the handler rules see it. */
 export interface HandlerUse {
