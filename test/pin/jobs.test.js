@@ -11,7 +11,7 @@ import { send } from '../support/http.js';
 import { needs } from '../support/needs.js';
 import { DIGEST, imageSet, list, node, pod, pool, runtimeClass } from '../support/objects.js';
 import { REFERENCES, layerOf, pushLabelled, pushRelease, referencesOf, setText } from '../support/payload.js';
-import { freePort, run, runtimefit, tempFile, tempFolder } from '../support/process.js';
+import { COMMAND, freePort, run, runtimefit, tempFile, tempFolder } from '../support/process.js';
 import { LINUX, Registry, digestOf, windows } from '../support/registry.js';
 
 const ARM = { ...LINUX, architecture: 'arm64' };
@@ -338,7 +338,7 @@ await t.test('against a real registry', needs('docker-registry'), async (t) => {
       ],
       [current, 0o640, true, 2],
     );
-    await t.rejects(replaceSetFile(real, stale, ''), /it changed while its tags were being resolved/);
+    await t.rejects(replaceSetFile(real, stale, ''), /it changed after it was read/);
   });
 
   await t.test('an update that cannot be finished changes nothing', async (t) => {
@@ -364,6 +364,15 @@ await t.test('against a real registry', needs('docker-registry'), async (t) => {
       t.match(errors, cause, name);
       t.ok(bytes.equals(Buffer.from(content)), `${name}: the file is as it was`);
     }
+  });
+
+  await t.test('an update on a disk that fills up loses no entry', async (t) => {
+    const others = Array.from({ length: 99 }, (_, n) => `${host}/shop/n${n}@${DIGEST}`);
+    const text = setText([`${at('shop/api', OLD)} # 1`, ...others]);
+    const file = fileOf(text);
+    const command = [process.execPath, COMMAND, 'pin', '--plain-http', '--update', file];
+    t.match(await run('bash', ['-c', 'ulimit -f 4; "$@"', 'bash', ...command]), { code: 2, stderr: 'file too large' });
+    t.equal(readFileSync(file, 'utf8'), text);
   });
 
   await t.test('an update is judged too', async (t) => {
