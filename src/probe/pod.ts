@@ -1,7 +1,7 @@
 // The pod that tries a class on a node. The node creates its sandbox, and then finds that it has no image to run.
 import { randomUUID } from 'node:crypto';
 import type { JsonObject } from '../kube/json.js';
-import { IGNORE_LABEL } from '../kube/names.js';
+import { IGNORE_LABEL, OS_LABEL } from '../kube/names.js';
 import type { Target } from './targets.js';
 
 export const PROBE_LABEL = 'runtimefit.dev/probe';
@@ -39,6 +39,8 @@ export function probePod({ runtimeClass, node }: Target, { namespace, image, tim
       nodeName: node.name,
       runtimeClassName: runtimeClass.name,
       os: isWindows || node.os === 'linux' ? { name: node.os } : undefined,
+      // EKS gives a Windows pod an address only if it selects that OS.
+      nodeSelector: isWindows ? { [OS_LABEL]: 'windows' } : undefined,
       // A pod that names its node bypasses the scheduler, so only the taints that evict pods concern it.
       tolerations: node.taints
         .filter(({ effect }) => effect === 'NoExecute')

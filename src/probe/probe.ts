@@ -89,7 +89,7 @@ export async function runProbe(
   signal: AbortSignal,
 ): Promise<ProbeReport> {
   await requireAccess(client, settings.namespace);
-  const trials = new Trials(client, settings, signal);
+  const trials = new Trials(client, settings, progress, signal);
   await trials.deleteExpired();
   let done = 0;
   const show = (): void => progress(`probing: ${done} of ${targets.length} answered`);

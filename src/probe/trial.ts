@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ApiError, hasStatus } from '../cluster/api-error.js';
 import type { ApiClient } from '../cluster/client.js';
 import { collectionPath } from '../cluster/resources.js';
+import type { Progress } from '../gather/progress.js';
 import { asObject, asText, type JsonObject } from '../kube/json.js';
 import { nameOf } from '../kube/object.js';
 import { latest, readEvent, type PodEvent } from '../kube/pod-state.js';
@@ -13,16 +14,26 @@ import { explainRefusal } from './refusal.js';
 import type { Target } from './targets.js';
 
 const POLL_MS = 500;
+/** How long the API server may be away, as when it restarts. */
+const PATIENCE_MS = 90_000;
 const INTERRUPTED = unknown('the probe was interrupted');
+
+/** An API server that has just started answers 403 until it has read the roles. Our access was checked beforehand. */
+function isOutage(error: unknown): boolean {
+  return error instanceof ApiError && (error.status === undefined || error.status === 403 || error.status >= 500);
+}
 
 export class Trials {
   /** A message for each pod that could not be deleted. */
   readonly leftovers: string[] = [];
   readonly #pods: string;
+  /** When the present outage began. All pods share it, so a lost API server is waited for only once. */
+  #outageSince: number | undefined;
 
   constructor(
     private readonly client: ApiClient,
     private readonly settings: PodSettings,
+    private readonly progress: Progress,
     private readonly signal: AbortSignal,
   ) {
     this.#pods = collectionPath('Pod', 'v1', settings.namespace);
@@ -68,11 +79,12 @@ export class Trials {
 
   async #awaitAnswer(created: JsonObject, handler: string): Promise<Answer> {
     const { signal } = this;
+    const path = `${this.#pods}/${nameOf(created)}`;
     const deadline = performance.now() + this.settings.timeout * 1000;
     for (;;) {
       const isLastLook = performance.now() >= deadline;
-      const events = await this.#eventsOf(created);
-      const pod = await this.client.request('GET', `${this.#pods}/${nameOf(created)}`, { signal });
+      const events = await this.#outlastingOutage(() => this.#eventsOf(created), signal);
+      const pod = await this.#outlastingOutage(() => this.client.request('GET', path, { signal }), signal);
       const answer = answerOf(pod, events, handler, isLastLook);
       if (answer) return answer;
       if (isLastLook) {
@@ -95,9 +107,27 @@ export class Trials {
     return events;
   }
 
+  async #outlastingOutage<T>(request: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+    for (let since: number | undefined; ; await sleep(POLL_MS, undefined, { signal })) {
+      try {
+        const answer = await request();
+        this.#outageSince = undefined;
+        return answer;
+      } catch (error) {
+        if (!isOutage(error)) {
+          this.#outageSince = undefined;
+          throw error;
+        }
+        since ??= this.#outageSince ??= Date.now();
+        if (Date.now() - since > PATIENCE_MS) throw error;
+        this.progress('waiting for the API server');
+      }
+    }
+  }
+
   async #delete(name: string): Promise<void> {
     try {
-      await this.client.request('DELETE', `${this.#pods}/${name}`);
+      await this.#outlastingOutage(() => this.client.request('DELETE', `${this.#pods}/${name}`));
     } catch (error) {
       if (hasStatus(error, 404)) return;
       this.leftovers.push(

@@ -128,6 +128,8 @@ await t.test('against an API server', needs('control plane'), async (t) => {
       containers: [{ imagePullPolicy: 'Never' }],
     });
     t.strictSame(await probePods(), [], 'it creates nothing');
+    const onWindows = await runtimefit(['probe', 'windows', '--dry-run'], { env });
+    t.strictSame(loadAll(onWindows.stdout)[0].spec.nodeSelector, { [OS]: 'windows' }, 'EKS needs that selector');
     t.match(await runtimefit(['probe', 'pod/a'], { env }), { code: 2, stderr: 'Name a RuntimeClass' });
     await t.rejects(probe(['absent']), /there is no RuntimeClass "absent". The cluster has full, homemade/);
     await t.rejects(probe(['kata'], { node: ['absent'] }), /there is no node "absent"/);
@@ -144,10 +146,11 @@ await t.test('against an API server', needs('control plane'), async (t) => {
     await plane.remove(pods[1]);
   });
 
-  await t.test('Ctrl-C', async (t) => {
+  await t.test('Ctrl-C while the API server restarts', async (t) => {
     const running = start(process.execPath, [COMMAND, 'probe', 'mute', '--timeout=600', '-o', 'json'], { env });
     await until('both pods', async () => (await probePods()).length === 2);
-    const { code, stdout } = await running.stop('SIGINT');
+    await plane.stopApiServer();
+    const [{ code, stdout }] = await Promise.all([running.stop('SIGINT'), plane.startApiServer()]);
     t.match({ code, ...JSON.parse(stdout) }, { code: 2, results: [{ result: 'unknown', message: 'interrupted' }] });
     t.strictSame(await probePods(), [], 'no pod is left');
   });
