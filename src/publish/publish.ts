@@ -7,7 +7,7 @@ import type { Kind } from '../kube/object.js';
 import type { Report } from '../report/report.js';
 import { InputError } from '../text/errors.js';
 import { counted, listed } from '../text/quote.js';
-import { ReportStore } from './report-store.js';
+import { ReportStore, type Changes } from './report-store.js';
 import { resultsByNamespace, splitResults } from './results.js';
 
 const NAMESPACES_AT_ONCE = 4;
@@ -29,9 +29,11 @@ function requireWholeAudit(report: Report, { hidden }: AuditedCluster): void {
   throw new InputError(`the audit could not list ${resources}. Run it as a user who may list them`);
 }
 
-async function openStore(client: ApiClient, namespace: string | undefined, auditedAt: Date): Promise<ReportStore> {
+/** Reads before anything is written, so that a missing CRD or permission leaves every report as it was. */
+async function readStored(store: ReportStore, namespace: string | undefined): Promise<void> {
   try {
-    return await ReportStore.open(client, namespace, auditedAt);
+    await store.read(namespace);
+    if (namespace === undefined) await store.readAll();
   } catch (error) {
     if (!hasStatus(error, 404)) throw error;
     throw new InputError(
@@ -40,9 +42,19 @@ async function openStore(client: ApiClient, namespace: string | undefined, audit
   }
 }
 
+/**
+ * Whether an audit of all namespaces began after ours and has written. A Report that it removed leaves no trace, so
+ * only its ClusterReport can tell. A user who audits one namespace may be unable to read that.
+ */
+async function isOvertaken(store: ReportStore): Promise<boolean> {
+  await store.read(undefined).catch((error: unknown) => {
+    if (!hasStatus(error, 403, 404)) throw error;
+  });
+  return store.isSuperseded(undefined);
+}
+
 async function writeAll(report: Report, store: ReportStore, namespace: string | undefined, at: Date): Promise<void> {
   const results = resultsByNamespace(report, at);
-  const scopes = new Set(namespace === undefined ? [undefined, ...results.keys(), ...store.namespaces()] : [namespace]);
   let unlisted = 0;
   const update = async (scope: string | undefined): Promise<void> => {
     const parts = splitResults(results.get(scope) ?? []);
@@ -57,36 +69,49 @@ async function writeAll(report: Report, store: ReportStore, namespace: string | 
       else report.errors.push({ message: `${subject} could not be updated: ${error.message}` });
     }
   };
+  await update(namespace);
+  if (namespace !== undefined) return;
+  // An earlier audit that is still at work has either written by now, or will see our ClusterReport and withdraw.
+  const namespaces = new Set([...results.keys(), ...(await store.readAll())].filter((key) => key !== undefined));
   const limit = pLimit(NAMESPACES_AT_ONCE);
-  await Promise.all([...scopes].map((scope) => limit(update, scope)));
+  await Promise.all([...namespaces].map((scope) => limit(update, scope)));
   if (unlisted > 0)
     report.errors.push({ message: `the Reports in ${counted(unlisted, 'more namespace')} could not be updated` });
 }
 
+function describeChanges({ written, removed, kept }: Changes, namespace: string | undefined): string {
+  const where = namespace === undefined ? '' : ` in the namespace ${namespace}. Only -A updates the ClusterReport`;
+  const later = kept === 0 ? '' : `. It kept the reports of a later audit in ${counted(kept, 'namespace')}`;
+  return `--publish wrote ${counted(written, 'report')} and removed ${removed}${where}${later}`;
+}
+
 /**
- * Makes our reports in the cluster match `report`. What it did is added to the report's notes, and what failed to its
- * errors.
+ * Makes our reports in the cluster match `report`, except where a later audit has written. What it did is added to the
+ * report's notes, and what failed to its errors.
  *
  * @param namespace The one namespace that was audited, or undefined if all were. With a namespace, the ClusterReports
  * and the other namespaces' Reports stay as they are.
+ * @param auditedAt When the audit began to read the cluster.
  */
 export async function publishReports(
   report: Report,
   cluster: AuditedCluster,
   namespace: string | undefined,
+  auditedAt = new Date(),
 ): Promise<void> {
-  const auditedAt = new Date();
-  let store: ReportStore;
+  const store = new ReportStore(cluster.client, auditedAt);
+  let failure = 'no report was written or removed';
   try {
     requireWholeAudit(report, cluster);
-    store = await openStore(cluster.client, namespace, auditedAt);
+    await readStored(store, namespace);
+    failure = 'the reports may be out of date';
+    if (!(await isOvertaken(store))) await writeAll(report, store, namespace, auditedAt);
+    if (await isOvertaken(store)) {
+      await store.withdraw();
+      report.notes.push({ message: '--publish kept the reports of an audit that began later' });
+    } else report.notes.push({ message: describeChanges(store.changes, namespace) });
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    report.errors.push({ message: `no report was written or removed: ${error.message}` });
-    return;
+    report.errors.push({ message: `${failure}: ${error.message}` });
   }
-  await writeAll(report, store, namespace, auditedAt);
-  const { written, removed } = store.changes;
-  const rest = namespace === undefined ? '' : ` in the namespace ${namespace}. Only -A updates the ClusterReport`;
-  report.notes.push({ message: `--publish wrote ${counted(written, 'report')} and removed ${removed}${rest}` });
 }

@@ -1,7 +1,7 @@
 // Our Report and ClusterReport objects in a cluster. A namespace of undefined stands for the ClusterReports.
 import { hasStatus, type ApiError } from '../cluster/api-error.js';
 import type { ApiClient } from '../cluster/client.js';
-import { asList, asObject, at, type JsonObject } from '../kube/json.js';
+import { asList, asObject, asText, at, type JsonObject } from '../kube/json.js';
 import { nameOf, namespaceOf } from '../kube/object.js';
 import { InputError } from '../text/errors.js';
 import { SOURCE, summaryOf, type Result } from './results.js';
@@ -10,6 +10,12 @@ const API_VERSION = 'openreports.io/v1alpha1';
 const MANAGED_BY = 'app.kubernetes.io/managed-by';
 const AUDITED_AT = 'runtimefit.dev/audited-at';
 const OUR_NAME = /^runtimefit(?:-\d+)?$/;
+/** A report from further in the future than this was written under a wrong clock, and must not hold up every audit. */
+const MOST_SKEW_MS = 60_000;
+/** How often a namespace's reports are written while another audit keeps changing them. */
+const MOST_ATTEMPTS = 10;
+
+type Parts = readonly (readonly Result[])[];
 
 function collectionOf(namespace: string | undefined): string {
   const resource = namespace === undefined ? 'clusterreports' : `namespaces/${encodeURIComponent(namespace)}/reports`;
@@ -23,98 +29,131 @@ function isNamespaceGone({ body }: ApiError): boolean {
   );
 }
 
-/** How many objects have been written and removed. */
+/** With these, the API server answers 409 if the object has changed since it was read. */
+function preconditionsOf(object: JsonObject | undefined): JsonObject {
+  const { uid, resourceVersion } = asObject(object?.metadata);
+  return { uid, resourceVersion };
+}
+
+/** How many objects have been written and removed, and in how many namespaces a later audit's were kept. */
 export interface Changes {
   written: number;
   removed: number;
+  kept: number;
 }
 
 export class ReportStore {
-  readonly changes: Changes = { written: 0, removed: 0 };
-  /** The metadata of the objects that an earlier audit wrote, by namespace and name. */
-  readonly #earlier = new Map<string | undefined, Map<string, JsonObject>>();
+  readonly changes: Changes = { written: 0, removed: 0, kept: 0 };
+  /** Our objects as they were last read, without their results, by namespace and name. */
+  readonly #stored = new Map<string | undefined, Map<string, JsonObject>>();
+  /** The objects that this audit created, as it last wrote them, by path. */
+  readonly #created = new Map<string, JsonObject>();
 
-  private constructor(
+  /** @param auditedAt When the audit began. */
+  constructor(
     private readonly client: ApiClient,
     private readonly auditedAt: Date,
   ) {}
 
-  /** Reads which reports are ours in one namespace or, without one, in the whole cluster. */
-  static async open(client: ApiClient, namespace: string | undefined, auditedAt: Date): Promise<ReportStore> {
-    const store = new ReportStore(client, auditedAt);
-    await store.#read(collectionOf(namespace));
-    if (namespace === undefined) await store.#read(`/apis/${API_VERSION}/reports`);
-    return store;
+  /** Reads which reports are ours in one namespace. */
+  async read(namespace: string | undefined): Promise<void> {
+    this.#stored.delete(namespace);
+    await this.#list(collectionOf(namespace));
   }
 
-  namespaces(): Iterable<string | undefined> {
-    return this.#earlier.keys();
+  /** Reads which Reports are ours in all namespaces, and returns the namespaces that have some. */
+  async readAll(): Promise<string[]> {
+    const namespaces = (): string[] => [...this.#stored.keys()].filter((key) => key !== undefined);
+    for (const namespace of namespaces()) this.#stored.delete(namespace);
+    await this.#list(`/apis/${API_VERSION}/reports`);
+    return namespaces();
   }
 
-  /** Writes one object for each part, and only then removes the earlier objects that are left over. */
-  async replace(namespace: string | undefined, parts: readonly (readonly Result[])[]): Promise<void> {
-    const stale = new Map(this.#earlier.get(namespace));
-    try {
-      for (const [index, results] of parts.entries()) {
-        const name = index === 0 ? SOURCE : `${SOURCE}-${index + 1}`;
-        await this.#write(namespace, name, results, stale.delete(name));
+  /** Whether an audit that began after ours had written there, when the namespace was last read. */
+  isSuperseded(namespace: string | undefined): boolean {
+    return [...(this.#stored.get(namespace)?.values() ?? [])].some((object) => {
+      const time = Date.parse(asText(at(object, ['metadata', 'annotations', AUDITED_AT])));
+      return time > this.auditedAt.getTime() && time < Date.now() + MOST_SKEW_MS;
+    });
+  }
+
+  /** Makes a namespace's reports hold these parts, unless they are from a later audit. */
+  async replace(namespace: string | undefined, parts: Parts): Promise<void> {
+    for (let attempt = 1; !this.isSuperseded(namespace); attempt++) {
+      try {
+        return await this.#replaceAsRead(namespace, parts);
+      } catch (error) {
+        if (hasStatus(error, 403, 404) && isNamespaceGone(error)) return;
+        if (!hasStatus(error, 409)) throw error;
+        if (attempt < MOST_ATTEMPTS) await this.read(namespace);
+        else if (error.reason !== 'AlreadyExists') throw error;
+        else throw new InputError(`${error.detail} without the label ${MANAGED_BY}=${SOURCE}. Delete it`);
       }
-    } catch (error) {
-      if (hasStatus(error, 403, 404) && isNamespaceGone(error)) return;
-      throw error;
     }
-    for (const [name, metadata] of stale) await this.#remove(namespace, name, metadata);
+    this.changes.kept++;
   }
 
-  async #read(path: string): Promise<void> {
+  /** Removes the objects that this audit created, except those that another has changed since. */
+  async withdraw(): Promise<void> {
+    for (const object of this.#created.values()) {
+      await this.#remove(object).catch((error: unknown) => {
+        if (!hasStatus(error, 409)) throw error;
+      });
+    }
+  }
+
+  async #list(path: string): Promise<void> {
     const options = { labelSelector: `${MANAGED_BY}=${SOURCE}`, metadataOnly: true };
     for await (const { items } of this.client.pages(path, options)) {
       // A copy that somebody made under another name has our label too.
       for (const item of items.filter((each) => OUR_NAME.test(nameOf(each)))) {
-        const named = this.#earlier.get(namespaceOf(item)) ?? new Map<string, JsonObject>();
-        this.#earlier.set(namespaceOf(item), named.set(nameOf(item), asObject(item.metadata)));
+        const named = this.#stored.get(namespaceOf(item)) ?? new Map<string, JsonObject>();
+        this.#stored.set(namespaceOf(item), named.set(nameOf(item), item));
       }
     }
+  }
+
+  /** Writes one object for each part, and only then removes the earlier objects that are left over. */
+  async #replaceAsRead(namespace: string | undefined, parts: Parts): Promise<void> {
+    const stale = new Map(this.#stored.get(namespace));
+    for (const [index, results] of parts.entries()) {
+      const name = index === 0 ? SOURCE : `${SOURCE}-${index + 1}`;
+      await this.#write(namespace, name, results, stale.get(name));
+      stale.delete(name);
+    }
+    for (const object of stale.values()) await this.#remove(object);
+    this.changes.written += parts.length;
   }
 
   async #write(
     namespace: string | undefined,
     name: string,
     results: readonly Result[],
-    isOurs: boolean,
+    old: JsonObject | undefined,
   ): Promise<void> {
     const annotations = { [AUDITED_AT]: this.auditedAt.toISOString() };
     const body = {
       apiVersion: API_VERSION,
       kind: namespace === undefined ? 'ClusterReport' : 'Report',
-      metadata: { name, namespace, labels: { [MANAGED_BY]: SOURCE }, annotations },
+      metadata: { name, namespace, labels: { [MANAGED_BY]: SOURCE }, annotations, ...preconditionsOf(old) },
       source: SOURCE,
       summary: summaryOf(results),
       results,
     };
     const collection = collectionOf(namespace);
-    try {
-      // A create fails if somebody else's object has the name, where an apply would take that object over.
-      await (isOurs
-        ? this.client.apply(`${collection}/${name}`, body)
-        : this.client.request('POST', collection, { body }));
-    } catch (error) {
-      if (!hasStatus(error, 409)) throw error;
-      throw new InputError(
-        `the ${body.kind} "${name}" exists without the label ${MANAGED_BY}=${SOURCE}, or another audit has just made it. Delete it, or run the audit again`,
-      );
-    }
-    this.changes.written++;
+    const path = `${collection}/${name}`;
+    // A create fails if somebody else's object has the name, where an apply would take that object over.
+    const { metadata } = await (old ? this.client.apply(path, body) : this.client.request('POST', collection, { body }));
+    if (!old || this.#created.has(path)) this.#created.set(path, { metadata });
   }
 
-  /** An object that changed since we listed it stays, since another audit may have just written it. */
-  async #remove(namespace: string | undefined, name: string, { uid, resourceVersion }: JsonObject): Promise<void> {
+  async #remove(object: JsonObject): Promise<void> {
     try {
-      const body = { preconditions: { uid, resourceVersion } };
-      await this.client.request('DELETE', `${collectionOf(namespace)}/${name}`, { body });
+      const body = { preconditions: preconditionsOf(object) };
+      await this.client.request('DELETE', `${collectionOf(namespaceOf(object))}/${nameOf(object)}`, { body });
       this.changes.removed++;
     } catch (error) {
-      if (!hasStatus(error, 404, 409)) throw error;
+      if (!hasStatus(error, 404)) throw error;
     }
   }
 }
