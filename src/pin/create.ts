@@ -8,12 +8,12 @@ import type { Config } from '../policy/config.js';
 import { quote } from '../text/quote.js';
 import { NO_COMMENT } from './comments.js';
 import { forEachImage, resolveImage, withoutDuplicates, type Pin } from './resolve.js';
-import { reviewSets, type Review } from './review.js';
+import { reviewSets, type SetReview } from './review.js';
 import { headerOf, objectOf, splitSets, type NamingFlags, type PinnedSet } from './sets.js';
-import { withSetting, type Setting, type SettingFlags } from './setting.js';
-import { addClusterImages, addImage, exclude, readSources, type Sources } from './sources.js';
+import { withEnvironment, type PinEnvironment, type EnvironmentFlags } from './environment.js';
+import { addClusterImages, addImage, exclude, readWantedImages, type WantedImages } from './wanted-images.js';
 
-export interface CreateFlags extends SettingFlags, NamespaceFlags, NamingFlags {
+export interface CreateFlags extends EnvironmentFlags, NamespaceFlags, NamingFlags {
   readonly release?: readonly string[];
   readonly exclude?: readonly string[];
 }
@@ -22,42 +22,42 @@ export interface Created {
   readonly sets: readonly PinnedSet[];
   /** The bytes of compressed layers in all the sets, with a shared layer counted once. */
   readonly size: number;
-  readonly review: Review;
+  readonly review: SetReview;
 }
 
 /** What a job has to say. It has a result only if it has no errors. */
-export interface Outcome<T> {
+export interface PinResult<T> {
   readonly errors: readonly Remark[];
   readonly notes: readonly Remark[];
   readonly result?: T | undefined;
 }
 
-async function addReleases(sources: Sources, releases: readonly string[], setting: Setting): Promise<void> {
+async function addReleases(wanted: WantedImages, releases: readonly string[], environment: PinEnvironment): Promise<void> {
   const { readRelease } = await import('./release.js');
-  const read = await forEachImage(releases, (name) => readRelease(name, setting), sources.errors, setting.progress);
-  for (const { name, origin } of [...read.values()].flat()) addImage(sources, name, { origins: [origin], remark: '' });
+  const read = await forEachImage(releases, (name) => readRelease(name, environment), wanted.errors, environment.progress);
+  for (const { name, origin } of [...read.values()].flat()) addImage(wanted, name, { origins: [origin], remark: '' });
 }
 
-async function resolveAll(sources: Sources, flags: CreateFlags, setting: Setting): Promise<Pin[]> {
-  const { images, errors } = sources;
-  const cluster = setting.state.reader?.client;
+async function resolveAll(wanted: WantedImages, flags: CreateFlags, environment: PinEnvironment): Promise<Pin[]> {
+  const { images, errors } = wanted;
+  const cluster = environment.state.reader?.client;
   if (flags.fromCluster && cluster) {
     // What RBAC hides is an error here, because a set that lacked those images would look complete.
-    const reader = new ClusterReader(cluster, errors, setting.progress);
-    await addClusterImages(sources, reader, namespaceFor(flags, cluster), flags.runtimeClass ?? []);
+    const reader = new ClusterReader(cluster, errors, environment.progress);
+    await addClusterImages(wanted, reader, namespaceFor(flags, cluster), flags.runtimeClass ?? []);
   }
-  if (flags.release) await addReleases(sources, flags.release, setting);
+  if (flags.release) await addReleases(wanted, flags.release, environment);
   const given = images.size;
-  exclude(sources, flags.exclude ?? []);
+  exclude(wanted, flags.exclude ?? []);
   if (images.size === 0 && errors.length === 0) {
     errors.push({ message: given === 0 ? 'the input names no image' : '--exclude leaves no image to pin' });
   }
-  const resolve = (name: string): Promise<Pin[]> => resolveImage(name, images.get(name) ?? NO_COMMENT, setting);
-  const resolved = await forEachImage([...images.keys()], resolve, errors, setting.progress);
+  const resolve = (name: string): Promise<Pin[]> => resolveImage(name, images.get(name) ?? NO_COMMENT, environment);
+  const resolved = await forEachImage([...images.keys()], resolve, errors, environment.progress);
   return withoutDuplicates([...resolved.values()].flat());
 }
 
-function windowsWarnings({ platforms }: Setting): Remark[] {
+function windowsWarnings({ platforms }: PinEnvironment): Remark[] {
   return [...platforms]
     .filter(([, { os }]) => os === 'windows')
     .map(([name]) => ({
@@ -70,19 +70,19 @@ export async function createSets(
   flags: CreateFlags,
   config: Config,
   progress: Progress,
-): Promise<Outcome<Created>> {
-  const sources = await readSources(words);
-  const { errors, notes } = sources;
-  if (errors.length > 0 && sources.images.size === 0) return { errors, notes };
-  const oldSets = sources.manifests.filter(({ kind }) => kind === 'PinnedImageSet').map(({ object }) => object);
+): Promise<PinResult<Created>> {
+  const wanted = await readWantedImages(words);
+  const { errors, notes } = wanted;
+  if (errors.length > 0 && wanted.images.size === 0) return { errors, notes };
+  const oldSets = wanted.manifests.filter(({ kind }) => kind === 'PinnedImageSet').map(({ object }) => object);
   const header = headerOf(oldSets, flags);
-  const result = await withSetting(sources, flags, config, progress, async (setting) => {
-    const pins = await resolveAll(sources, flags, setting);
+  const result = await withEnvironment(wanted, flags, config, progress, async (environment) => {
+    const pins = await resolveAll(wanted, flags, environment);
     if (errors.length > 0) return undefined;
     const sets = splitSets(header, pins);
-    const review = await reviewSets(sets.map(objectOf), new Map(pins.map(({ name, facts }) => [name, facts])), setting);
+    const review = await reviewSets(sets.map(objectOf), new Map(pins.map(({ name, facts }) => [name, facts])), environment);
     const size = totalSize(pins.flatMap(({ layers }) => layers));
-    return { sets, size, review: { ...review, warnings: [...windowsWarnings(setting), ...review.warnings] } };
+    return { sets, size, review: { ...review, warnings: [...windowsWarnings(environment), ...review.warnings] } };
   });
   return { errors, notes, result };
 }

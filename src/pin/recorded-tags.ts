@@ -8,8 +8,8 @@ import { InputError } from '../text/errors.js';
 import { listed, quote } from '../text/quote.js';
 import { parseComment, recordedTag } from './comments.js';
 import type { Entry } from './entries.js';
-import { MissingImage, findImage, forEachImage, measured, pinnedName } from './resolve.js';
-import type { Setting } from './setting.js';
+import { ImageNotFound, findImage, forEachImage, measured, pinnedName } from './resolve.js';
+import type { PinEnvironment } from './environment.js';
 
 /** A tag that a comment records. */
 export interface Recorded {
@@ -65,9 +65,9 @@ export async function resolveTags(
   recorded: readonly Recorded[],
   file: string,
   errors: Remark[],
-  setting: Setting,
+  environment: PinEnvironment,
 ): Promise<{ names: Map<Recorded, string>; facts: Map<string, FoundImage> }> {
-  const { client, progress } = setting;
+  const { client, progress } = environment;
   const byImage = new Map<string, Recorded[]>();
   for (const tag of recorded) byImage.set(tag.image, [...(byImage.get(tag.image) ?? []), tag]);
   const names = new Map<Recorded, string>();
@@ -76,7 +76,7 @@ export async function resolveTags(
     const tags = byImage.get(image) ?? [];
     const where = `${file}:${(tags[0]?.entry.line ?? 0) + 1}`;
     const whole = await findImage(image, client).catch((error: unknown) => {
-      if (!(error instanceof MissingImage)) throw error;
+      if (!(error instanceof ImageNotFound)) throw error;
       throw new InputError(
         `${error.message}. If the comment at ${where} is a remark and not a tag, start it with "# #"`,
       );
@@ -94,7 +94,7 @@ export async function resolveTags(
       const found = variant === whole.facts ? whole : await findImage(pinnedName(whole.image, variant.digest), client);
       const name = `${formatName(splitReference(tag.entry.name))}@${variant.digest}`;
       names.set(tag, name);
-      facts.set(name, await measured(found, setting));
+      facts.set(name, await measured(found, environment));
     }
   };
   await forEachImage([...byImage.keys()], resolve, errors, progress);

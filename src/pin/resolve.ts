@@ -37,31 +37,31 @@ export interface Resolver {
   readonly notes: Remark[];
 }
 
-export interface Found {
+export interface LookedUp {
   readonly image: FullReference;
   readonly facts: FoundImage;
 }
 
 /** The registry answered, and does not have the image. */
-export class MissingImage extends InputError {}
+export class ImageNotFound extends InputError {}
 
 export function pinnedName(image: FullReference, digest: string): string {
   return `${formatName(image)}@${digest}`;
 }
 
 /** Looks up an image that a set could hold. It throws an InputError that gives the cause. */
-export async function findImage(written: string, client: RegistryClient, options?: LookUpOptions): Promise<Found> {
+export async function findImage(written: string, client: RegistryClient, options?: LookUpOptions): Promise<LookedUp> {
   const image = parseImage(written);
   if ('fault' in image) throw new InputError(`it ${image.fault}`);
   const unsupported = unsupportedName(image);
   if (unsupported !== undefined) throw new InputError(`OpenShift cannot pin it: it ${unsupported}`);
   const facts = await client.lookUp(image, options);
   if (facts.found) return { image, facts };
-  throw new MissingImage(facts.why ?? `${image.host} does not have it. Check the name and the tag`);
+  throw new ImageNotFound(facts.why ?? `${image.host} does not have it. Check the name and the tag`);
 }
 
 /** The facts with the layers that the known nodes would pull. */
-export async function measured({ image, facts }: Found, { client, context }: Resolver): Promise<FoundImage> {
+export async function measured({ image, facts }: LookedUp, { client, context }: Resolver): Promise<FoundImage> {
   return { ...facts, variants: await measure(client, image, facts.variants, context) };
 }
 
@@ -81,7 +81,7 @@ function pick(variants: readonly Variant[], className: string, platform: Platfor
   return best;
 }
 
-async function pinOf(found: Found, comment: Comment, resolver: Resolver): Promise<Pin> {
+async function pinOf(found: LookedUp, comment: Comment, resolver: Resolver): Promise<Pin> {
   const { image, facts } = found;
   const counted = pulledVariant(facts.variants, resolver.architecture);
   const layers = (counted && (await resolver.client.withLayers(image, counted)).layers) ?? [];
@@ -89,7 +89,7 @@ async function pinOf(found: Found, comment: Comment, resolver: Resolver): Promis
 }
 
 /** Reading an index's labels costs a request, so that is done only where the repository's name suggests a release. */
-async function isRelease({ image, facts }: Found, { client, architecture }: Resolver): Promise<boolean> {
+async function isRelease({ image, facts }: LookedUp, { client, architecture }: Resolver): Promise<boolean> {
   const variant = pulledVariant(facts.variants, architecture);
   if (!variant || (isIndex(facts) && !image.repository.includes('release'))) return false;
   return (await client.labelsOf(image, variant)).has(RELEASE_LABEL);

@@ -6,18 +6,18 @@ import { readPinnedImageSet, takesSet, type MachineConfigPool, type PinnedImageS
 import type { Remark } from '../manifests/read.js';
 import { decide } from '../policy/decide.js';
 import { applyRules, type Context, type Finding } from '../policy/rule.js';
-import { describeNeed, describeRoom, diskUse } from '../policy/rules/sets/disk.js';
+import { describeNeed, describeRoom, diskUse } from '../policy/subjects/set-disk.js';
 import { setRules } from '../policy/rules/sets/index.js';
 import { imagesToMeasure, setSubject } from '../policy/subjects/openshift.js';
 import { audiencesOf } from '../policy/subjects/set-audience.js';
 import { counted, quote } from '../text/quote.js';
 import { findImage, forEachImage, measured } from './resolve.js';
-import type { Setting } from './setting.js';
+import type { PinEnvironment } from './environment.js';
 
 /** A release for the wrong architecture would otherwise print the same warning 190 times. */
 const MOST_OF_A_RULE = 5;
 
-export interface Review {
+export interface SetReview {
   readonly warnings: readonly Remark[];
   /** With `--pool`, whether the sets fit that pool. */
   readonly verdict: string | undefined;
@@ -72,9 +72,9 @@ function verdictOf(
 export async function reviewSets(
   objects: readonly JsonObject[],
   known: ReadonlyMap<string, ImageFacts>,
-  setting: Setting,
-): Promise<Review> {
-  const { client, state, pool, progress } = setting;
+  environment: PinEnvironment,
+): Promise<SetReview> {
+  const { client, state, pool, progress } = environment;
   const { view } = state;
   for (const object of objects) view.add(object);
   const sets = objects.map(readPinnedImageSet);
@@ -83,12 +83,12 @@ export async function reviewSets(
   const unread: Remark[] = [];
   const read = await forEachImage(
     [...wanted].filter((name) => !known.has(name)),
-    async (name) => measured(await findImage(name, client), setting),
+    async (name) => measured(await findImage(name, client), environment),
     unread,
     progress,
   );
 
-  const { config } = setting.context;
+  const { config } = environment.context;
   const context = { config, view, images: new Map([...known, ...read]) };
   const findings = objects.flatMap((object) => decide({ object }, context).findings);
   // A finding that the configuration or an annotation silences is not shown, but it still keeps the set from working.

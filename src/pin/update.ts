@@ -8,15 +8,15 @@ import type { Config } from '../policy/config.js';
 import { InputError } from '../text/errors.js';
 import { quote } from '../text/quote.js';
 import { isOfRelease, parseComment } from './comments.js';
-import type { Outcome } from './create.js';
+import type { PinResult } from './create.js';
 import { entriesOf, linesOf, type Entry, type Line } from './entries.js';
 import { digestOf, recordedIn, resolveTags, type Recorded } from './recorded-tags.js';
-import { reviewSets, type Review } from './review.js';
+import { reviewSets, type SetReview } from './review.js';
 import { applyEdits, rewriteSet } from './rewrite.js';
 import { readSetFile, replaceSetFile } from './set-file.js';
-import { withSetting, type SettingFlags } from './setting.js';
+import { withEnvironment, type EnvironmentFlags } from './environment.js';
 
-export interface UpdateFlags extends SettingFlags {
+export interface UpdateFlags extends EnvironmentFlags {
   readonly check?: true;
 }
 
@@ -37,7 +37,7 @@ export interface Updated {
   readonly untagged: number;
   readonly moved: readonly Move[];
   readonly isWritten: boolean;
-  readonly review: Review;
+  readonly review: SetReview;
 }
 
 interface SetInFile {
@@ -83,7 +83,7 @@ export async function updateFile(
   flags: UpdateFlags,
   config: Config,
   progress: Progress,
-): Promise<Outcome<Updated>> {
+): Promise<PinResult<Updated>> {
   const before = await readSetFile(file);
   const input = parseManifests(before, file);
   const { errors, notes } = input;
@@ -104,8 +104,8 @@ export async function updateFile(
   }
   if (errors.length > 0) return { errors, notes };
 
-  const result = await withSetting(input, flags, config, progress, async (setting) => {
-    const { names, facts } = await resolveTags(recorded, file, errors, setting);
+  const result = await withEnvironment(input, flags, config, progress, async (environment) => {
+    const { names, facts } = await resolveTags(recorded, file, errors, environment);
     if (errors.length > 0) return undefined;
     const moved = recorded.flatMap((tag): Move[] => {
       const { set, entry, image, platform } = tag;
@@ -116,7 +116,7 @@ export async function updateFile(
     const review = await reviewSets(
       updated.map(({ object }) => object),
       facts,
-      setting,
+      environment,
     );
     const isWritten = moved.length > 0 && !flags.check && !review.isDenied;
     if (isWritten) await replaceSetFile(file, before, after);

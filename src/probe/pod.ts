@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import type { JsonObject } from '../kube/json.js';
 import { IGNORE_LABEL, OS_LABEL } from '../kube/names.js';
-import type { Target } from './targets.js';
+import type { ClassOnNode } from './choose-nodes.js';
 
 export const PROBE_LABEL = 'runtimefit.dev/probe';
 
@@ -16,7 +16,7 @@ export interface PodSettings {
   readonly timeout: number;
 }
 
-export function probePod({ runtimeClass, node }: Target, { namespace, image, timeout }: PodSettings): JsonObject {
+export function probePod({ runtimeClass, node }: ClassOnNode, { namespace, image, timeout }: PodSettings): JsonObject {
   // The restricted Pod Security level requires these settings on Linux, and the API server forbids them on Windows.
   const linuxOnly = {
     allowPrivilegeEscalation: false,

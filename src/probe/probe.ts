@@ -14,11 +14,11 @@ import { listed, quote } from '../text/quote.js';
 import { unknown, type Answer } from './answer.js';
 import type { PodSettings } from './pod.js';
 import { requireAccess } from './refusal.js';
-import { targetsOf, type NodeChoice, type Target } from './targets.js';
+import { chooseNodes, type NodeChoice, type ClassOnNode } from './choose-nodes.js';
 import { Trials } from './trial.js';
 
 export interface ProbePlan {
-  readonly targets: readonly Target[];
+  readonly pairs: readonly ClassOnNode[];
   /** The classes that have no node to be tried on. */
   readonly withoutNodes: readonly RuntimeClass[];
   readonly notes: readonly string[];
@@ -72,10 +72,10 @@ export async function planProbe(
   });
   const view = new Snapshot(classes.values());
   for await (const node of listAll(client, 'Node')) view.add(node);
-  const plans = chosen.map((object) => targetsOf(object, choice, { config, view }));
+  const plans = chosen.map((object) => chooseNodes(object, choice, { config, view }));
   return {
-    targets: plans.flatMap(({ targets }) => targets),
-    withoutNodes: plans.filter(({ targets }) => targets.length === 0).map(({ runtimeClass }) => runtimeClass),
+    pairs: plans.flatMap(({ pairs }) => pairs),
+    withoutNodes: plans.filter(({ pairs }) => pairs.length === 0).map(({ runtimeClass }) => runtimeClass),
     notes: plans.flatMap(({ notes }) => notes),
   };
 }
@@ -83,7 +83,7 @@ export async function planProbe(
 /** Carries out the plan. When the signal aborts, it deletes its pods and returns the answers that it has so far. */
 export async function runProbe(
   client: ApiClient,
-  { targets, withoutNodes, notes }: ProbePlan,
+  { pairs, withoutNodes, notes }: ProbePlan,
   settings: ProbeSettings,
   progress: Progress,
   signal: AbortSignal,
@@ -92,18 +92,18 @@ export async function runProbe(
   const trials = new Trials(client, settings, progress, signal);
   await trials.deleteExpired();
   let done = 0;
-  const show = (): void => progress(`probing: ${done} of ${targets.length} answered`);
+  const show = (): void => progress(`probing: ${done} of ${pairs.length} answered`);
   show();
-  const resultOf = async (target: Target): Promise<ProbeResult> => {
-    const { runtimeClass, node, represents } = target;
-    const answer = await trials.run(target);
+  const resultOf = async (pair: ClassOnNode): Promise<ProbeResult> => {
+    const { runtimeClass, node, represents } = pair;
+    const answer = await trials.run(pair);
     done++;
     show();
     const where = { node: node.name, runtime: node.runtime ?? null, represents };
     return { class: runtimeClass.name, handler: runtimeClass.handler, ...where, ...answer };
   };
   const limit = pLimit(settings.parallel);
-  const tried = await Promise.all(targets.map((target) => limit(resultOf, target)));
+  const tried = await Promise.all(pairs.map((pair) => limit(resultOf, pair)));
   progress('');
   const untried = withoutNodes.map(({ name, handler }) => ({
     class: name,

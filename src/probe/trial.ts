@@ -11,7 +11,7 @@ import { causeOf } from '../text/errors.js';
 import { answerOf, unknown, type Answer } from './answer.js';
 import { PROBE_LABEL, probePod, type PodSettings } from './pod.js';
 import { explainRefusal } from './refusal.js';
-import type { Target } from './targets.js';
+import type { ClassOnNode } from './choose-nodes.js';
 
 const POLL_MS = 500;
 /** How long the API server may be away, as when it restarts. */
@@ -47,10 +47,10 @@ export class Trials {
     }
   }
 
-  async run(target: Target): Promise<Answer> {
+  async run(pair: ClassOnNode): Promise<Answer> {
     if (this.signal.aborted) return INTERRUPTED;
-    if (!target.node.available) return unknown('the node is cordoned or not Ready, so no pod was sent to it');
-    const pod = probePod(target, this.settings);
+    if (!pair.node.available) return unknown('the node is cordoned or not Ready, so no pod was sent to it');
+    const pod = probePod(pair, this.settings);
     let created: JsonObject;
     try {
       // An interruption does not abort this request, or the pod might come into being after its deletion.
@@ -62,7 +62,7 @@ export class Trials {
       return unknown(explainRefusal(error));
     }
     try {
-      return await this.#awaitAnswer(created, target.runtimeClass.handler);
+      return await this.#awaitAnswer(created, pair.runtimeClass.handler);
     } catch (error) {
       return this.#afterError(error);
     } finally {

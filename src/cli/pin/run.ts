@@ -1,6 +1,6 @@
 import { loadConfig } from '../../config/load.js';
-import { createSets, type CreateFlags, type Created, type Outcome } from '../../pin/create.js';
-import type { Review } from '../../pin/review.js';
+import { createSets, type CreateFlags, type Created, type PinResult } from '../../pin/create.js';
+import type { SetReview } from '../../pin/review.js';
 import { setsAsJson, setsAsYaml } from '../../pin/sets.js';
 import type { Move, UpdateFlags, Updated } from '../../pin/update.js';
 import { InputError } from '../../text/errors.js';
@@ -14,14 +14,14 @@ export interface PinOptions extends CreateFlags, UpdateFlags {
 }
 
 /** Prints what a job has to say, and returns the exit code. */
-function finish<T>({ errors, notes, result }: Outcome<T>, show: (result: T) => number): number {
+function finish<T>({ errors, notes, result }: PinResult<T>, show: (result: T) => number): number {
   showRemarks('note', notes);
   if (result !== undefined) return show(result);
   showRemarks('error', [...errors, { message: 'nothing was written' }]);
   return 2;
 }
 
-function showReview({ warnings, verdict }: Review, summary: string): void {
+function showReview({ warnings, verdict }: SetReview, summary: string): void {
   showRemarks('warning', warnings);
   showRemarks('note', [{ message: summary }, ...(verdict === undefined ? [] : [{ message: verdict }])]);
 }

@@ -5,7 +5,7 @@ import { connect } from '../../gather/cluster/connect.js';
 import { isDnsLabel } from '../../kube/names.js';
 import { probePod, type PodSettings } from '../../probe/pod.js';
 import { exitCodeOf, planProbe, runProbe, type ProbePlan, type ProbeSettings } from '../../probe/probe.js';
-import type { NodeChoice } from '../../probe/targets.js';
+import type { NodeChoice } from '../../probe/choose-nodes.js';
 import { InputError } from '../../text/errors.js';
 import { quote } from '../../text/quote.js';
 import { print, printJson, showProgress, showRemarks } from '../terminal.js';
@@ -38,7 +38,7 @@ function show(level: 'note' | 'error', messages: readonly string[]): void {
 }
 
 function printPods(plan: ProbePlan, settings: PodSettings, format: ProbeOptions['output']): void {
-  const items = plan.targets.filter(({ node }) => node.available).map((target) => probePod(target, settings));
+  const items = plan.pairs.filter(({ node }) => node.available).map((pair) => probePod(pair, settings));
   if (format === 'json') printJson({ apiVersion: 'v1', kind: 'List', items });
   else print(items.map((pod) => `---\n${dump(pod).trimEnd()}`));
   show('note', [...plan.notes, ...plan.withoutNodes.map(({ name }) => `the class ${quote(name)} fits no node`)]);

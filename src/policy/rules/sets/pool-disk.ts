@@ -2,7 +2,7 @@ import { quote } from '../../../text/quote.js';
 import type { Rule } from '../../rule.js';
 import { IMAGES_PATH, type SetSubject } from '../../subjects/openshift.js';
 import { audiencesOf } from '../../subjects/set-audience.js';
-import { describeNeed, describeRoom, diskUse } from './disk.js';
+import { describeNeed, describeRoom, diskUse } from '../../subjects/set-disk.js';
 
 export const poolDisk: Rule<SetSubject> = {
   id: 'pool-disk',

@@ -11,7 +11,7 @@ import { counted, quote } from '../text/quote.js';
 import { NO_COMMENT, componentOf, mergeComments, parseComment, recordedTag, type Comment } from './comments.js';
 import { entriesOf, linesOf, type Line } from './entries.js';
 
-export interface Sources extends Input {
+export interface WantedImages extends Input {
   /** Each image as it was written, with what is known of where it came from. */
   readonly images: Map<string, Comment>;
 }
@@ -20,7 +20,7 @@ function isPath(argument: string): boolean {
   return argument === STANDARD_INPUT || /^[./]|\.(?:ya?ml|json)$/i.test(argument) || existsSync(argument);
 }
 
-export function addImage({ images }: Sources, written: string, comment: Comment = NO_COMMENT): void {
+export function addImage({ images }: WantedImages, written: string, comment: Comment = NO_COMMENT): void {
   const name = written.trim();
   images.set(name, mergeComments(images.get(name) ?? NO_COMMENT, comment));
 }
@@ -31,27 +31,27 @@ function imagesOf(pod: Pod | undefined): string[] {
   return [...(pod?.containers ?? []).map(({ image }) => image), ...volumes];
 }
 
-export async function readSources(words: readonly string[]): Promise<Sources> {
-  const sources: Sources = { ...(await readManifests(words.filter(isPath))), images: new Map() };
+export async function readWantedImages(words: readonly string[]): Promise<WantedImages> {
+  const wanted: WantedImages = { ...(await readManifests(words.filter(isPath))), images: new Map() };
   for (const word of words) {
-    if (!isPath(word)) addImage(sources, word);
+    if (!isPath(word)) addImage(wanted, word);
     else if (/^[a-z0-9]+$/.test(word)) {
-      sources.notes.push({ message: `${word} was read as a path. For the image, write ${word}:latest` });
+      wanted.notes.push({ message: `${word} was read as a path. For the image, write ${word}:latest` });
     }
   }
   const files = new Map<string, Line[]>();
-  for (const manifest of sources.manifests) {
-    for (const image of imagesOf(readPod(manifest.kind, manifest.object))) addImage(sources, image);
+  for (const manifest of wanted.manifests) {
+    for (const image of imagesOf(readPod(manifest.kind, manifest.object))) addImage(wanted, image);
     if (manifest.kind !== 'PinnedImageSet') continue;
     const lines = files.get(manifest.file) ?? linesOf(manifest.source);
     files.set(manifest.file, lines);
     for (const { name, comment } of entriesOf(manifest, lines)) {
       // A name without a digest carries its own tag, so the words after it can only be a remark.
       const isPinned = splitReference(name).digest !== undefined;
-      addImage(sources, name, isPinned ? parseComment(comment) : { origins: [], remark: comment });
+      addImage(wanted, name, isPinned ? parseComment(comment) : { origins: [], remark: comment });
     }
   }
-  return sources;
+  return wanted;
 }
 
 /**
@@ -59,7 +59,7 @@ export async function readSources(words: readonly string[]): Promise<Sources> {
  * any RuntimeClasses, only the pods that use one of them count.
  */
 export async function addClusterImages(
-  sources: Sources,
+  wanted: WantedImages,
   reader: ClusterReader,
   namespace: string | undefined,
   classes: readonly string[],
@@ -70,7 +70,7 @@ export async function addClusterImages(
         if (isIntermediate(kind, object)) continue;
         const pod = readPod(kind, object);
         if (classes.length > 0 && !classes.includes(pod?.className ?? '')) continue;
-        for (const image of imagesOf(pod)) addImage(sources, image);
+        for (const image of imagesOf(pod)) addImage(wanted, image);
       }
     }
   }
@@ -85,7 +85,7 @@ function namesOf(written: string, origin = ''): string[] {
 }
 
 /** Drops the images and release components that match. An image stays if it also has an origin that does not match. */
-export function exclude({ images, notes }: Sources, patterns: readonly string[]): void {
+export function exclude({ images, notes }: WantedImages, patterns: readonly string[]): void {
   const matchers = patterns.map((pattern) => ({ pattern, globs: new Globs([pattern]), count: 0 }));
   const isExcluded = (names: readonly string[]): boolean => {
     const matching = matchers.filter(({ globs }) => names.some((name) => globs.matches(name)));

@@ -1,9 +1,10 @@
-import { pulledVariant } from '../../../images/platform.js';
-import { fitsDisk, totalSize } from '../../../images/pinned.js';
-import type { Node } from '../../../kube/node.js';
-import { byteSize, listed, quote } from '../../../text/quote.js';
-import type { Context } from '../../rule.js';
-import type { Audience } from '../../subjects/set-audience.js';
+// How much of each node's disk its pinned images take.
+import { pulledVariant } from '../../images/platform.js';
+import { fitsDisk, totalSize } from '../../images/pinned.js';
+import type { Node } from '../../kube/node.js';
+import { byteSize, listed, quote } from '../../text/quote.js';
+import type { Context } from '../rule.js';
+import type { Audience } from './set-audience.js';
 
 export interface DiskUse {
   readonly node: Node;

@@ -13,7 +13,7 @@ import { counted, quote } from '../text/quote.js';
 const MOST_VALUES = 20;
 
 /** One class on one node. */
-export interface Target {
+export interface ClassOnNode {
   readonly runtimeClass: RuntimeClass;
   readonly node: Node;
   /** The number of nodes that this one stands for, itself included. */
@@ -62,23 +62,23 @@ function namedNode(name: string, { view }: Context): Node {
 }
 
 /** The nodes to try for a class, and a note if its selector matches nodes that are left out. */
-export function targetsOf(
+export function chooseNodes(
   object: JsonObject,
   choice: NodeChoice,
   context: Context,
-): { runtimeClass: RuntimeClass; targets: Target[]; notes: string[] } {
+): { runtimeClass: RuntimeClass; pairs: ClassOnNode[]; notes: string[] } {
   const subject = new ClassSubject(object, undefined, context);
   const { runtimeClass } = subject;
-  const alone = (node: Node): Target => ({ runtimeClass, node, represents: 1 });
+  const alone = (node: Node): ClassOnNode => ({ runtimeClass, node, represents: 1 });
   if (choice.node) {
-    const targets = [...new Set(choice.node)].map((name) => alone(namedNode(name, context)));
-    return { runtimeClass, targets, notes: [] };
+    const pairs = [...new Set(choice.node)].map((name) => alone(namedNode(name, context)));
+    return { runtimeClass, pairs, notes: [] };
   }
   const nodes = subject
     .peers()
     .flatMap((group) => [...group.members()])
     .sort((a, b) => a.name.localeCompare(b.name));
-  const targets = choice.allNodes
+  const pairs = choice.allNodes
     ? nodes.map(alone)
     : likeNodes(nodes).flatMap((group) => {
         const node = group.find(({ available }) => available) ?? group[0];
@@ -86,5 +86,5 @@ export function targetsOf(
       });
   const leftOut = countNodes(subject.selected) - nodes.length;
   const note = `the class ${quote(runtimeClass.name)} was not tried on ${counted(leftOut, 'node')} with another OS, or with a taint that it does not tolerate. --node tries a node by name`;
-  return { runtimeClass, targets, notes: leftOut > 0 ? [note] : [] };
+  return { runtimeClass, pairs, notes: leftOut > 0 ? [note] : [] };
 }

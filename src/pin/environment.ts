@@ -15,7 +15,7 @@ import { InputError } from '../text/errors.js';
 import { listed, quote } from '../text/quote.js';
 import type { Resolver } from './resolve.js';
 
-export interface SettingFlags extends ClusterOptions, RegistryFlags {
+export interface EnvironmentFlags extends ClusterOptions, RegistryFlags {
   readonly state?: readonly string[];
   readonly cluster?: true;
   readonly fromCluster?: true;
@@ -24,7 +24,7 @@ export interface SettingFlags extends ClusterOptions, RegistryFlags {
   readonly arch: string;
 }
 
-export interface Setting extends Resolver {
+export interface PinEnvironment extends Resolver {
   readonly state: State;
   /** The pool that `--pool` names. */
   readonly pool: MachineConfigPool | undefined;
@@ -39,7 +39,7 @@ function find<T>(known: ReadonlyMap<string, T> | undefined, kind: string, name: 
 }
 
 /** A live cluster is read if a flag asks for it, or if the files lack what `--pool` or `--runtime-class` needs. */
-async function stateOf(input: Input, flags: SettingFlags, progress: Progress): Promise<State> {
+async function stateOf(input: Input, flags: EnvironmentFlags, progress: Progress): Promise<State> {
   const { pool, runtimeClass: classes = [] } = flags;
   // The sets in the input are what the output replaces, so they take no room beside it.
   const given = input.manifests.filter(({ kind }) => kind !== 'PinnedImageSet');
@@ -55,7 +55,7 @@ async function stateOf(input: Input, flags: SettingFlags, progress: Progress): P
 }
 
 function platformsOf(
-  { runtimeClass: names = [], arch }: SettingFlags,
+  { runtimeClass: names = [], arch }: EnvironmentFlags,
   { config, view }: Context,
 ): Map<string, Platform> {
   return new Map(
@@ -68,12 +68,12 @@ function platformsOf(
 }
 
 /** Runs a job with the cluster read and a registry client open, and closes the client afterwards. */
-export async function withSetting<T>(
+export async function withEnvironment<T>(
   input: Input,
-  flags: SettingFlags,
+  flags: EnvironmentFlags,
   config: Config,
   progress: Progress,
-  job: (setting: Setting) => Promise<T>,
+  job: (environment: PinEnvironment) => Promise<T>,
 ): Promise<T> {
   const state = await stateOf(input, flags, progress);
   const context = { config, view: state.view };
