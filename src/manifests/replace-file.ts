@@ -78,7 +78,9 @@ export async function replaceText(file: string, before: string, after: string): 
   const encode = ENCODERS.find((encoder) => bytes.equals(encoder(before)));
   if (!encode) {
     const isSame = legacyHookDecode(bytes) === before;
-    throw new InputError(isSame ? 'it is not UTF-8 text, so it cannot be written back unharmed. Save it as UTF-8' : CHANGED);
+    throw new InputError(
+      isSame ? 'it is not UTF-8 text, so it cannot be written back unharmed. Save it as UTF-8' : CHANGED,
+    );
   }
   await replace(file, encode(after), bytes).catch(failWithCause);
 }

@@ -32,9 +32,18 @@ export interface PinResult<T> {
   readonly result?: T | undefined;
 }
 
-async function addReleases(wanted: WantedImages, releases: readonly string[], environment: PinEnvironment): Promise<void> {
+async function addReleases(
+  wanted: WantedImages,
+  releases: readonly string[],
+  environment: PinEnvironment,
+): Promise<void> {
   const { readRelease } = await import('./release.js');
-  const read = await forEachImage(releases, (name) => readRelease(name, environment), wanted.errors, environment.progress);
+  const read = await forEachImage(
+    releases,
+    (name) => readRelease(name, environment),
+    wanted.errors,
+    environment.progress,
+  );
   for (const { name, origin } of [...read.values()].flat()) addImage(wanted, name, { origins: [origin], remark: '' });
 }
 
@@ -80,7 +89,11 @@ export async function createSets(
     const pins = await resolveAll(wanted, flags, environment);
     if (errors.length > 0) return undefined;
     const sets = splitSets(header, pins);
-    const review = await reviewSets(sets.map(objectOf), new Map(pins.map(({ name, facts }) => [name, facts])), environment);
+    const review = await reviewSets(
+      sets.map(objectOf),
+      new Map(pins.map(({ name, facts }) => [name, facts])),
+      environment,
+    );
     const size = totalSize(pins.flatMap(({ layers }) => layers));
     return { sets, size, review: { ...review, warnings: [...windowsWarnings(environment), ...review.warnings] } };
   });

@@ -143,7 +143,9 @@ export class ReportStore {
     const collection = collectionOf(namespace);
     const path = `${collection}/${name}`;
     // A create fails if somebody else's object has the name, where an apply would take that object over.
-    const { metadata } = await (old ? this.client.apply(path, body) : this.client.request('POST', collection, { body }));
+    const { metadata } = await (old
+      ? this.client.apply(path, body)
+      : this.client.request('POST', collection, { body }));
     if (!old || this.#created.has(path)) this.#created.set(path, { metadata });
   }
 

@@ -18,7 +18,8 @@ class Reports {
     const { objects } = this;
     return {
       async *pages(path) {
-        const isListed = (key) => key.replace(/\/[^/]+$/, '') === path || path === key.replace(/namespaces\/.*/, 'reports');
+        const isListed = (key) =>
+          key.replace(/\/[^/]+$/, '') === path || path === key.replace(/namespaces\/.*/, 'reports');
         yield await later(() => ({ items: [...objects].filter(([key]) => isListed(key)).map(([, item]) => item) }));
       },
       apply: (path, body) => later(() => (this.#require(path, body.metadata), this.#put(path, body))),
@@ -66,15 +67,19 @@ class Reports {
 
 await t.test('however two audits interleave, the reports end as those of the one that began later', async (t) => {
   const namespaces = fc.subarray(['a', 'b', 'c']);
-  const property = fc.asyncProperty(fc.scheduler(), fc.tuple(namespaces, namespaces, namespaces), async (order, found) => {
-    const reports = new Reports();
-    await reports.publish({ minute: 0, namespaces: found[0] });
-    const turn = () => order.schedule(Promise.resolve());
-    const both = [1, 2].map((minute) => reports.publish({ minute, namespaces: found[minute], turn }));
-    const said = await order.waitFor(Promise.all(both));
-    const isRight = reports.minutes().join() === found[2].map((name) => `${name} 2`).join();
-    return isRight && said.every((text) => text.startsWith('--publish'));
-  });
+  const property = fc.asyncProperty(
+    fc.scheduler(),
+    fc.tuple(namespaces, namespaces, namespaces),
+    async (order, found) => {
+      const reports = new Reports();
+      await reports.publish({ minute: 0, namespaces: found[0] });
+      const turn = () => order.schedule(Promise.resolve());
+      const both = [1, 2].map((minute) => reports.publish({ minute, namespaces: found[minute], turn }));
+      const said = await order.waitFor(Promise.all(both));
+      const isRight = reports.minutes().join() === found[2].map((name) => `${name} 2`).join();
+      return isRight && said.every((text) => text.startsWith('--publish'));
+    },
+  );
   await t.resolves(fc.assert(property, { seed: SEED, numRuns: 500 }));
 });
 

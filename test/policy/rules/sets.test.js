@@ -13,9 +13,11 @@ const nodeIn = (...roles) => node(roles.join('-'), 'linux', { labels: roleLabels
 const ARM_WORKER = node('arm', 'linux', { labels: { ...roleLabels(['worker']), 'kubernetes.io/arch': 'arm64' } });
 const WINDOWS_WORKER = node('win', 2022, { labels: roleLabels(['worker']) });
 const POOLS = ['master', 'worker', 'infra', 'gpu'].map((name) => pool(name));
+const ARM_POOL = { nodePools: [{ name: 'arm', labels: ARM_WORKER.metadata.labels }] };
 const SET = imageSet('s', [APP]);
 const on = (...objects) => ({ state: [...POOLS, ...objects] });
 const holding = (facts, ...objects) => ({ ...on(...objects), images: { [APP]: facts } });
+const indexOf = (...variants) => ({ ...found(...variants), mediaType: `${OCI}.index.v1+json` });
 /** Each of the two sets fits a disk of 20 GiB alone. */
 const beside = (role, layer, ...objects) => ({
   ...on(imageSet('t', [OTHER], role), ...objects),
@@ -91,6 +93,7 @@ const TABLE = {
     { name: 'a master with a custom role pulls for worker', object: SET, setting: on(nodeIn('master', 'worker', 'infra')) },
     { name: 'a worker with a custom role', object: SET, setting: on(nodeIn('worker', 'infra')) },
     { name: 'two custom roles', object: SET, setting: on(nodeIn('worker', 'infra', 'gpu')), action: 'warn', message: 'two custom pools' },
+    { name: 'only a node pool has the role', object: SET, setting: { ...on(nodeIn('master')), config: ARM_POOL }, action: 'warn', message: 'Add a Linux node' },
     { name: 'only Windows workers', object: SET, setting: on(nodeIn('master'), WINDOWS_WORKER), action: 'warn', message: 'Add a Linux node' },
     { name: 'no nodes known', object: SET, setting: on() },
   ],
@@ -98,6 +101,18 @@ const TABLE = {
     { name: 'arm64 on amd64', object: SET, setting: holding(found(ARM), nodeIn('worker')), action: 'warn', message: 'only for linux/arm64, so 1 node of the pool "worker" cannot run it. Pin an image that has linux/amd64' },
     { name: 'one architecture on a pool of two', object: SET, setting: holding(found(AMD), nodeIn('worker'), ARM_WORKER), action: 'warn', message: 'that has linux/arm64' },
     { name: 'an index with only 32-bit variants', object: SET, setting: holding(found({ ...AMD, architecture: '386' }, ARM), nodeIn('worker')), action: 'warn', message: 'that has linux/amd64' },
+    { name: 'a nested index', object: SET, setting: holding(indexOf({ ...AMD, isNested: true }, ARM), nodeIn('worker')), action: 'warn', message: 'has linux/amd64 only in a nested index' },
+    { name: 'a nested index with no nodes known', object: SET, setting: holding(indexOf({ ...AMD, isNested: true })), action: 'warn', message: 'only in a nested index' },
+    { name: 'a nested index for other nodes', object: SET, setting: holding(indexOf(AMD, { ...ARM, isNested: true }), nodeIn('worker')) },
+    { name: 'amd64/v1', object: SET, setting: holding(indexOf({ ...AMD, variant: 'v1' }), nodeIn('worker')), action: 'warn', message: 'has linux/amd64/v1, which CRI-O does not take for linux/amd64' },
+    { name: 'amd64/v3 beside amd64', object: SET, setting: holding(indexOf({ ...AMD, variant: 'v3' }, AMD), nodeIn('worker')) },
+    { name: 'x86_64', object: SET, setting: holding(indexOf({ ...AMD, architecture: 'x86_64' }), nodeIn('worker')), action: 'warn', message: 'has linux/x86_64, which' },
+    { name: 'x86_64 in a single manifest', object: SET, setting: holding(found({ ...AMD, architecture: 'x86_64' }), nodeIn('worker')) },
+    { name: 'x86_64 in an entry without a platform', object: SET, setting: holding(indexOf({ ...AMD, architecture: 'x86_64', isFallback: true }), nodeIn('worker')) },
+    { name: 'arm64/v8', object: SET, setting: holding(indexOf({ ...ARM, variant: 'v8' }), ARM_WORKER) },
+    { name: 'arm64/v9', object: SET, setting: holding(indexOf(AMD, { ...ARM, variant: 'v9' }), nodeIn('worker'), ARM_WORKER), action: 'warn', message: 'has linux/arm64/v9, which' },
+    { name: "an operator's bundle", object: SET, setting: holding({ ...found(AMD), runsAnywhere: true }, ARM_WORKER) },
+    { name: 'a node pool of another architecture', object: SET, setting: { ...holding(found(AMD), nodeIn('worker')), config: ARM_POOL } },
     { name: 'a single Wasm module', object: SET, setting: holding(found({ ...AMD, os: 'wasip1', architecture: 'wasm' }), nodeIn('worker')) },
     { name: 'both architectures', object: SET, setting: holding(found(AMD, ARM), nodeIn('worker'), ARM_WORKER) },
     { name: 'the arm64 node is in another pool', object: imageSet('s', [APP], 'master'), setting: holding(found(AMD), nodeIn('master'), ARM_WORKER) },
