@@ -7,22 +7,22 @@ import { fits } from '../kube/scheduling.js';
 import { describeImage, describeInability } from '../policy/needs/inability.js';
 import { clip, listed, quote } from '../text/quote.js';
 import type { Fleet } from './change.js';
-import { describeFix, findFix, type Trouble } from './fix.js';
-import { Prospect, describeNodes, factsFromHosts, type Images } from './prospect.js';
+import { describeFix, findFix, type DisplacedPod } from './fix.js';
+import { PodOnFleet, describeNodes, factsFromHosts, type Images } from './pod-on-fleet.js';
 
 /** From the worst to the best. */
 export const VERDICTS = ['rebuild', 'edit', 'unknown', 'moves', 'stays'] as const;
 
 export type Verdict = (typeof VERDICTS)[number];
 
-export interface Outcome {
+export interface Assessment {
   readonly verdict: Verdict;
   readonly reason: string;
   readonly fix?: string | undefined;
 }
 
 /** A pod as its workload would create it, and what the workload's present pods show. */
-export interface Case {
+export interface ObservedPod {
   readonly pod: JsonObject;
   /** The path from the workload to its pod template. */
   readonly base: Path;
@@ -31,20 +31,20 @@ export interface Case {
   readonly hosts: (image: string) => readonly Node[];
 }
 
-const STAYS: Outcome = { verdict: 'stays', reason: 'The change takes away nothing that it needs.' };
+const STAYS: Assessment = { verdict: 'stays', reason: 'The change takes away nothing that it needs.' };
 
 /** One pod on both sides of the change, given one set of facts about its images. */
-export class Comparison implements Trouble {
-  readonly today: Prospect;
-  readonly later: Prospect;
+export class Comparison implements DisplacedPod {
+  readonly today: PodOnFleet;
+  readonly later: PodOnFleet;
 
   constructor(
-    private readonly given: Case,
+    private readonly observed: ObservedPod,
     readonly fleet: Fleet,
     readonly images: Images | undefined,
   ) {
-    this.today = new Prospect(given.pod, fleet.before, images);
-    this.later = new Prospect(given.pod, fleet.after, images);
+    this.today = new PodOnFleet(observed.pod, fleet.before, images);
+    this.later = new PodOnFleet(observed.pod, fleet.after, images);
   }
 
   /** The pod loses its class, or nodes that it runs on. One that runs nowhere today loses any node that it selects. */
@@ -52,7 +52,7 @@ export class Comparison implements Trouble {
     const { landing, runsOn } = this.today;
     const lost = landing.filter(this.fleet.isRetired);
     const losesNodes = lost.some(runsOn) || (lost.length > 0 && !landing.some(runsOn));
-    return this.later.lacksClass || this.given.hasPodsOnRetired || losesNodes;
+    return this.later.lacksClass || this.observed.hasPodsOnRetired || losesNodes;
   }
 
   /** The change touches the pod's class, or a node that it can land on. If not, the pod stays whatever its images are. */
@@ -82,7 +82,7 @@ export class Comparison implements Trouble {
     return homes.length === 0 || homes.some(({ os }) => os === node.os);
   };
 
-  outcome(): Outcome {
+  assess(): Assessment {
     const { today, later } = this;
     const gainsNodes = !today.landing.some(today.runsOn) && later.landing.some(this.fleet.isNew) && later.isSound;
     if (!this.isDisplaced && !this.#isExposed && !gainsNodes) return STAYS;
@@ -91,22 +91,22 @@ export class Comparison implements Trouble {
   }
 
   /** Undefined where some wanted node can run all the images. */
-  rebuild(): Outcome | undefined {
+  rebuild(): Assessment | undefined {
     const { today } = this;
     const wanted = this.#wanted();
     if (wanted.some((node) => today.imagesFailingOn(node).length === 0)) return undefined;
-    const [target] = wanted;
-    if (!target) {
+    const [destination] = wanted;
+    if (!destination) {
       const reason = 'No node of its operating system remains.';
       return { verdict: 'rebuild', reason, fix: 'Plan with --add to replace the nodes, or port it to another system.' };
     }
-    const failing = today.imagesFailingOn(target).map(({ image }) => image);
-    const nodes = this.#describe([target]);
+    const failing = today.imagesFailingOn(destination).map(({ image }) => image);
+    const nodes = this.#describe([destination]);
     const causes = failing.map((image) => `${clip(image.container.image, 300)} is ${describeImage(image)}`);
     const byTag = failing.some(({ source }) => source === 'tag');
     const rebuilt = new Map(this.images);
-    for (const { container } of failing) rebuilt.set(container.image, factsFromHosts([target]));
-    const next = new Comparison(this.given, this.fleet, rebuilt);
+    for (const { container } of failing) rebuilt.set(container.image, factsFromHosts([destination]));
+    const next = new Comparison(this.observed, this.fleet, rebuilt);
     const edits = next.later.isSound ? undefined : findFix(next, next.#wanted());
     return {
       verdict: 'rebuild',
@@ -119,7 +119,7 @@ export class Comparison implements Trouble {
           failing.map(({ container }) => container.image),
           Infinity,
         )} on a base image for ${nodes}.`,
-        ...(edits ? describeFix(edits, this.given.base) : []),
+        ...(edits ? describeFix(edits, this.observed.base) : []),
         ...(today.pod.ofDaemonSet ? ['If another DaemonSet serves those nodes, delete this one instead.'] : []),
       ].join(' '),
     };
@@ -144,7 +144,7 @@ export class Comparison implements Trouble {
     return describeNodes(nodes, this.fleet.after.config.windows.releases);
   }
 
-  #moves(): Outcome {
+  #moves(): Assessment {
     const { later } = this;
     const { scheduling, placement } = later.subject;
     const isHeld =
@@ -153,18 +153,18 @@ export class Comparison implements Trouble {
     return { verdict: 'moves', reason: `It can run on the ${this.#describe(later.landing)} as it is.${held}` };
   }
 
-  #edit(): Outcome {
-    const targets = this.#wanted().filter((node) => this.today.imagesFailingOn(node).length === 0);
-    const fix = findFix(this, targets);
+  #edit(): Assessment {
+    const destinations = this.#wanted().filter((node) => this.today.imagesFailingOn(node).length === 0);
+    const fix = findFix(this, destinations);
     const byHand = `Change its nodeSelector, node affinity or class so that it lands only on nodes that can run it. "runtimefit explain" shows why each node does not.`;
     return {
       verdict: 'edit',
-      reason: this.#whyEdit(targets),
-      fix: fix ? describeFix(fix, this.given.base).join(' ') : byHand,
+      reason: this.#whyEdit(destinations),
+      fix: fix ? describeFix(fix, this.observed.base).join(' ') : byHand,
     };
   }
 
-  #whyEdit(targets: readonly Node[]): string {
+  #whyEdit(destinations: readonly Node[]): string {
     const { later } = this;
     const { pod, subject } = later;
     if (later.lacksClass) {
@@ -175,13 +175,13 @@ export class Comparison implements Trouble {
       const why = later.needs.inabilities(unable).map(describeInability).join(', and ');
       return `It can land on ${this.#describe([unable])}, but such a node ${why}.`;
     }
-    const [nearest] = targets
+    const [nearest] = destinations
       .map((node) => ({
         node,
         misfits: whyNotFit(subject.scheduling, node).filter(({ type }) => type !== 'unavailable'),
       }))
       .sort((a, b) => a.misfits.length - b.misfits.length);
-    const start = `Its images would run on the ${this.#describe(nearest ? [nearest.node] : targets)}`;
+    const start = `Its images would run on the ${this.#describe(nearest ? [nearest.node] : destinations)}`;
     if (pod.nodeName !== undefined) return `${start}, but its nodeName is ${quote(pod.nodeName)}, a retired node.`;
     const misfits = (nearest?.misfits ?? []).map((misfit) => {
       const isInherited = misfit.type === 'label' && subject.inherits(misfit.key);

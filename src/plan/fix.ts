@@ -13,20 +13,20 @@ import { labelOf, type Build } from '../windows/releases.js';
 import { isolationOf } from '../windows/target.js';
 import { readWords } from '../windows/words.js';
 import { releaseName, type Fleet } from './change.js';
-import { applyEdits, describeEdit, literal, type Edit } from './edit.js';
-import { Prospect, type Images } from './prospect.js';
+import { withChanges, describeFieldChange, literal, type FieldChange } from './field-change.js';
+import { PodOnFleet, type Images } from './pod-on-fleet.js';
 import { editsToNarrow, editsToReach } from './steer.js';
 
 const CLASS_NAME = ['spec', 'runtimeClassName'];
 /** A node uses one of these for a pod without a class, so such a class can be dropped at no loss. */
 const DEFAULT_HANDLERS = new Set(['runhcs-wcow-process', 'runc', 'crun', 'docker']);
 /** How many kinds of node are tried as a pod's new home. */
-const MOST_TARGETS = 24;
+const MOST_DESTINATIONS = 24;
 
 export interface Fix {
   /** A RuntimeClass to create first. */
   readonly creates?: JsonObject;
-  readonly edits: readonly Edit[];
+  readonly edits: readonly FieldChange[];
   /** The handler that the pod loses with its class. */
   readonly drops?: string | undefined;
   /** It leaves the pod only nodes that the fleet has today, which may have no room for it. */
@@ -34,9 +34,9 @@ export interface Fix {
 }
 
 /** A pod that does not run on the new fleet as it is. */
-export interface Trouble {
+export interface DisplacedPod {
   /** The pod on the present fleet. */
-  readonly today: Prospect;
+  readonly today: PodOnFleet;
   readonly fleet: Fleet;
   readonly images: Images | undefined;
   /** Says which nodes are worth leading it to. */
@@ -44,14 +44,14 @@ export interface Trouble {
 }
 
 /** The pod takes over the class's selector and tolerations, so that it keeps to the same nodes. */
-function withoutClass({ scheduling, handler }: RuntimeClass, { pod }: Prospect): Fix {
+function withoutClass({ scheduling, handler }: RuntimeClass, { pod }: PodOnFleet): Fix {
   const selector = [...scheduling.nodeSelector].filter(([key]) => !pod.scheduling.nodeSelector.has(key));
   return {
     drops: DEFAULT_HANDLERS.has(handler) ? undefined : handler,
     edits: [
       { verb: 'remove', path: CLASS_NAME },
-      ...selector.map(([key, value]): Edit => ({ verb: 'set', path: ['spec', 'nodeSelector', key], value })),
-      ...scheduling.tolerations.map((item): Edit => ({
+      ...selector.map(([key, value]): FieldChange => ({ verb: 'set', path: ['spec', 'nodeSelector', key], value })),
+      ...scheduling.tolerations.map((item): FieldChange => ({
         verb: 'add',
         path: ['spec', 'tolerations'],
         value: writtenToleration(item),
@@ -61,7 +61,7 @@ function withoutClass({ scheduling, handler }: RuntimeClass, { pod }: Prospect):
 }
 
 /** A copy of the class for hosts of another build. Under Hyper-V the guest's build stays as it is. */
-function classFor(build: Build, original: RuntimeClass, target: Node, { before }: Fleet): Fix[] {
+function classFor(build: Build, original: RuntimeClass, destination: Node, { before }: Fleet): Fix[] {
   const { releases } = before.config.windows;
   const { handler, scheduling } = original;
   const words = original.name.split('-');
@@ -70,8 +70,8 @@ function classFor(build: Build, original: RuntimeClass, target: Node, { before }
   const isGuest = isolationOf(ofOriginal) === 'hyperv';
   const name = `${stem}-${isGuest ? 'on-' : ''}${releaseName(build)}`;
   if (before.view.classes.has(name)) return [];
-  const labels = [...scheduling.nodeSelector.keys()].flatMap((key) => (target.labels.has(key) ? key : []));
-  const nodeSelector = Object.fromEntries([...labels, BUILD_LABEL].map((key) => [key, target.labels.get(key)]));
+  const labels = [...scheduling.nodeSelector.keys()].flatMap((key) => (destination.labels.has(key) ? key : []));
+  const nodeSelector = Object.fromEntries([...labels, BUILD_LABEL].map((key) => [key, destination.labels.get(key)]));
   const guest = ofOriginal.build && { [BUILD_ANNOTATION]: labelOf(ofOriginal.build.value) };
   const annotations = isGuest ? { ...guest, [ISOLATION_ANNOTATION]: 'hyperv' } : undefined;
   const tolerations = scheduling.tolerations.length > 0 ? scheduling.tolerations.map(writtenToleration) : undefined;
@@ -87,7 +87,7 @@ function classFor(build: Build, original: RuntimeClass, target: Node, { before }
 }
 
 /** The choices of class, in the order in which they are preferred. A class is never edited, since others may need it. */
-function* classChoices(target: Node, { today, fleet }: Trouble): Generator<Fix> {
+function* classChoices(destination: Node, { today, fleet }: DisplacedPod): Generator<Fix> {
   const { runtimeClass } = today.subject;
   const { classes } = fleet.after.view;
   const isRetired = runtimeClass && !classes.has(runtimeClass.name);
@@ -98,9 +98,9 @@ function* classChoices(target: Node, { today, fleet }: Trouble): Generator<Fix> 
       yield { edits: [{ verb: 'set', path: CLASS_NAME, value: name }] };
     }
   }
-  const build = hostBuild(target, fleet.after.config.windows.releases);
+  const build = hostBuild(destination, fleet.after.config.windows.releases);
   const changesNodes = fleet.change.retire.length + fleet.change.add.length > 0;
-  if (build !== undefined && changesNodes) yield* classFor(build, runtimeClass, target, fleet);
+  if (build !== undefined && changesNodes) yield* classFor(build, runtimeClass, destination, fleet);
   if (isRetired) yield withoutClass(runtimeClass, today);
 }
 
@@ -111,25 +111,25 @@ function contextWith({ creates }: Fix, { after }: Fleet): Context {
 }
 
 /** Of two edits of one field, the later is the one that counts. */
-function merged(edits: readonly Edit[]): Edit[] {
+function merged(edits: readonly FieldChange[]): FieldChange[] {
   return [...new Map(edits.map((edit) => [edit.verb === 'add' ? edit : edit.path.join('\n'), edit])).values()];
 }
 
-/** Undefined where the pod would still not run with this class on nodes like the target. */
-function tryFix(choice: Fix, target: Node, { today, fleet, images, isWanted }: Trouble): Fix | undefined {
+/** Undefined where the pod would still not run with this class on nodes like the destination. */
+function tryFix(choice: Fix, destination: Node, { today, fleet, images, isWanted }: DisplacedPod): Fix | undefined {
   const context = contextWith(choice, fleet);
   let { edits } = choice;
-  let prospect = new Prospect(applyEdits(today.object, edits), context, images);
-  if (!prospect.runsOn(target)) return undefined;
+  let onFleet = new PodOnFleet(withChanges(today.object, edits), context, images);
+  if (!onFleet.runsOn(destination)) return undefined;
   for (const step of [editsToReach, editsToNarrow]) {
-    const more = step(target, prospect, fleet);
+    const more = step(destination, onFleet, fleet);
     if (more.length === 0) continue;
     edits = merged([...edits, ...more]);
-    prospect = new Prospect(applyEdits(today.object, edits), context, images);
+    onFleet = new PodOnFleet(withChanges(today.object, edits), context, images);
   }
-  const { pod, subject, isSound, landing } = prospect;
+  const { pod, subject, isSound, landing } = onFleet;
   const clashes = [...pod.scheduling.nodeSelector.keys()].some((key) => subject.clash(key) !== undefined);
-  const works = isSound && landing.some(isWanted) && !clashes && (prospect.isAdmitted || !today.isAdmitted);
+  const works = isSound && landing.some(isWanted) && !clashes && (onFleet.isAdmitted || !today.isAdmitted);
   const missesNewNodes = fleet.added.length > 0 && !landing.some(fleet.isNew);
   return works ? { ...choice, edits, missesNewNodes } : undefined;
 }
@@ -139,13 +139,13 @@ function costOf({ creates, edits, drops, missesNewNodes }: Fix): number {
   return edits.length + (creates ? 1 : 0) + (missesNewNodes ? 1.5 : 0) + (drops === undefined ? 0 : 100);
 }
 
-/** `targets` has the most fitting nodes first, and so decides between fixes of equal cost. */
-export function findFix(trouble: Trouble, targets: readonly Node[]): Fix | undefined {
+/** `destinations` has the most fitting nodes first, and so decides between fixes of equal cost. */
+export function findFix(displaced: DisplacedPod, destinations: readonly Node[]): Fix | undefined {
   let best: Fix | undefined;
-  for (const target of targets.slice(0, MOST_TARGETS)) {
-    for (const choice of classChoices(target, trouble)) {
+  for (const destination of destinations.slice(0, MOST_DESTINATIONS)) {
+    for (const choice of classChoices(destination, displaced)) {
       if (best && costOf(best) <= Math.max(1, costOf(choice))) continue;
-      const fix = tryFix(choice, target, trouble);
+      const fix = tryFix(choice, destination, displaced);
       if (fix && (!best || costOf(fix) < costOf(best))) best = fix;
     }
   }
@@ -156,7 +156,7 @@ export function findFix(trouble: Trouble, targets: readonly Node[]): Fix | undef
 export function describeFix({ creates, edits, drops }: Fix, base: Path): string[] {
   return [
     ...(creates ? [`Create the RuntimeClass ${literal(creates)}.`] : []),
-    ...edits.map((edit) => describeEdit(edit, base)),
+    ...edits.map((edit) => describeFieldChange(edit, base)),
     ...(drops === undefined
       ? []
       : [`Its pods then use the node's default runtime, so keep the class if they need the handler ${quote(drops)}.`]),

@@ -9,14 +9,14 @@ import type { Remark } from '../manifests/read.js';
 import { describeIdentity, type Identity } from '../report/report.js';
 import { InputError } from '../text/errors.js';
 import { applyChange, assumptionsOf, describeChange, type Change, type Fleet } from './change.js';
-import { VERDICTS, type Outcome } from './comparison.js';
-import { meetsChange, outcomeOf, type Unread } from './outcome.js';
-import { podOf } from './prospect.js';
-import { Survey } from './survey.js';
+import { VERDICTS, type Assessment } from './comparison.js';
+import { meetsChange, assess, type Unread } from './assess.js';
+import { podOf } from './pod-on-fleet.js';
+import { ObservedWorkload } from './observed-workload.js';
 
 export { VERDICTS, type Verdict } from './comparison.js';
 
-export type PlannedWorkload = Identity & Outcome;
+export type PlannedWorkload = Identity & Assessment;
 
 export interface Plan {
   /** The change, in a sentence. */
@@ -27,54 +27,61 @@ export interface Plan {
   readonly errors: readonly Remark[];
 }
 
-const rankOf = ({ verdict }: Outcome): number => VERDICTS.indexOf(verdict);
+const rankOf = ({ verdict }: Assessment): number => VERDICTS.indexOf(verdict);
 
 /** Says how to carry a fix out, where editing the workload in place is not the way. */
-function withSteps(outcome: Outcome, { workload: { kind }, base, hasPodsOnRetired }: Survey): Outcome {
-  const add = (step: string): Outcome => ({ ...outcome, fix: [outcome.fix ?? [], step].flat().join(' ') });
-  if (outcome.verdict === 'moves' && kind === 'Pod' && hasPodsOnRetired) {
+function withSteps(
+  assessment: Assessment,
+  { workload: { kind }, base, hasPodsOnRetired }: ObservedWorkload,
+): Assessment {
+  const add = (step: string): Assessment => ({ ...assessment, fix: [assessment.fix ?? [], step].flat().join(' ') });
+  if (assessment.verdict === 'moves' && kind === 'Pod' && hasPodsOnRetired) {
     return add('Create the pod again once its node is drained, because no controller will.');
   }
-  if (outcome.verdict !== 'edit') return outcome;
+  if (assessment.verdict !== 'edit') return assessment;
   if (kind === 'Pod' || kind === 'Job')
     return add(`These fields of a ${kind} cannot be changed, so delete it and create it again.`);
-  return base.length === 0 ? add(`The fields are those of the pod template in the ${kind}.`) : outcome;
+  return base.length === 0 ? add(`The fields are those of the pod template in the ${kind}.`) : assessment;
 }
 
 /** A workload gets the worst verdict among its template and its pods. */
-function planWorkload(survey: Survey, fleet: Fleet, unread: Unread): PlannedWorkload {
-  const { template, pods, hosts } = survey.read();
-  const { workload, base, hasPodsOnRetired } = survey;
-  const judge = (pod: JsonObject): Outcome =>
-    outcomeOf({ pod, base, hasPodsOnRetired, hosts: (image) => hosts.get(image) ?? [] }, fleet, unread);
-  const differently = (outcome: Outcome): Outcome => ({
-    ...outcome,
-    reason: `Its pods differ from its template, because a webhook changed them or a rollout has not finished. ${outcome.reason}`,
+function planWorkload(observed: ObservedWorkload, fleet: Fleet, unread: Unread): PlannedWorkload {
+  const { template, pods, hosts } = observed.read();
+  const { workload, base, hasPodsOnRetired } = observed;
+  const judge = (pod: JsonObject): Assessment =>
+    assess({ pod, base, hasPodsOnRetired, hosts: (image) => hosts.get(image) ?? [] }, fleet, unread);
+  const differently = (assessment: Assessment): Assessment => ({
+    ...assessment,
+    reason: `Its pods differ from its template, because a webhook changed them or a rollout has not finished. ${assessment.reason}`,
   });
-  const outcomes = template ? [judge(template), ...pods.map(judge).map(differently)] : pods.map(judge);
-  const worst = outcomes.reduce((a, b) => (rankOf(b) < rankOf(a) ? b : a));
-  return { ...workload, ...withSteps(worst, survey) };
+  const assessments = template ? [judge(template), ...pods.map(judge).map(differently)] : pods.map(judge);
+  const worst = assessments.reduce((a, b) => (rankOf(b) < rankOf(a) ? b : a));
+  return { ...workload, ...withSteps(worst, observed) };
 }
 
-async function surveyAll(workloads: Workloads, fleet: Fleet): Promise<Survey[]> {
-  const surveys = new Map<string, Survey>();
+async function observeAll(workloads: Workloads, fleet: Fleet): Promise<ObservedWorkload[]> {
+  const byWorkload = new Map<string, ObservedWorkload>();
   for await (const page of workloads.pages()) {
     for (const member of page) {
       if (member.isFinished) continue;
       const key = describeIdentity(member.workload);
-      const survey = surveys.get(key) ?? new Survey(member.workload, fleet);
-      surveys.set(key, survey);
-      survey.add(member);
+      const observed = byWorkload.get(key) ?? new ObservedWorkload(member.workload, fleet);
+      byWorkload.set(key, observed);
+      observed.add(member);
     }
   }
-  return [...surveys.values()];
+  return [...byWorkload.values()];
 }
 
 /** Only the images that could change a verdict are read, which spares the registries most Linux images. */
-async function readImages(surveys: readonly Survey[], fleet: Fleet, reader: ImageFactsReader): Promise<void> {
-  const images = surveys.flatMap((survey) => {
-    const { template, pods } = survey.read();
-    const concerned = [template ?? [], pods].flat().filter((pod) => meetsChange(pod, survey.hasPodsOnRetired, fleet));
+async function readImages(
+  workloads: readonly ObservedWorkload[],
+  fleet: Fleet,
+  reader: ImageFactsReader,
+): Promise<void> {
+  const images = workloads.flatMap((observed) => {
+    const { template, pods } = observed.read();
+    const concerned = [template ?? [], pods].flat().filter((pod) => meetsChange(pod, observed.hasPodsOnRetired, fleet));
     return concerned.flatMap((pod) => podOf(pod).containers.map(({ image }) => image));
   });
   // The reader leaves out exempt pods, but they lose their nodes like any other. So it gets a plain pod for each image.
@@ -97,12 +104,12 @@ export async function makePlan(change: Change, workloads: Workloads, job: Job, n
   try {
     const fleet = applyChange(change, context);
     notes.push(...assumptionsOf(fleet).map((message) => ({ message })));
-    const surveys = await surveyAll(workloads, fleet);
-    if (images) await readImages(surveys, fleet, images);
+    const observed = await observeAll(workloads, fleet);
+    if (images) await readImages(observed, fleet, images);
     const hidden = POD_KINDS.filter((kind) => reader?.hidden.has(kind)).map(resourceOf);
     if (hidden.length > 0)
       errors.push({ message: `the plan is not complete, because RBAC hides ${hidden.join(', ')}` });
-    const planned = surveys.map((survey) => planWorkload(survey, fleet, images?.unread));
+    const planned = observed.map((workload) => planWorkload(workload, fleet, images?.unread));
     return { change: describeChange(fleet), workloads: planned, notes, errors };
   } finally {
     await images?.close();

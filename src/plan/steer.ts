@@ -6,8 +6,8 @@ import { TERMS_PATH, isEmptyTerm, isInAffinity, untolerated, type Term } from '.
 import { satisfies, type Requirement } from '../kube/selector.js';
 import { tolerationFor } from '../kube/taint.js';
 import type { Fleet } from './change.js';
-import type { Edit } from './edit.js';
-import type { Prospect } from './prospect.js';
+import type { FieldChange } from './field-change.js';
+import type { PodOnFleet } from './pod-on-fleet.js';
 
 const SELECTOR = ['spec', 'nodeSelector'];
 
@@ -23,8 +23,13 @@ function onlyRetiredHave(key: string, value: string, { before, isRetired }: Flee
   return having.length > 0 && having.every(({ sample }) => isRetired(sample));
 }
 
-function requirementEdit({ key, operator, values }: Requirement, path: Path, target: Node, fleet: Fleet): Edit {
-  const wanted = key === HOSTNAME_LABEL ? undefined : target.labels.get(key);
+function requirementEdit(
+  { key, operator, values }: Requirement,
+  path: Path,
+  destination: Node,
+  fleet: Fleet,
+): FieldChange {
+  const wanted = key === HOSTNAME_LABEL ? undefined : destination.labels.get(key);
   let kept: string[] = [];
   if (wanted !== undefined && operator === 'NotIn') kept = [...values].filter((value) => value !== wanted);
   if (wanted !== undefined && operator === 'In') {
@@ -32,53 +37,53 @@ function requirementEdit({ key, operator, values }: Requirement, path: Path, tar
   }
   return kept.length > 0
     ? { verb: 'set', path: [...path, 'values'], value: kept }
-    : { verb: 'set', path, value: requirementFor(target) };
+    : { verb: 'set', path, value: requirementFor(destination) };
 }
 
-function termEdits(term: Term, index: number, target: Node, fleet: Fleet): Edit[] {
+function termEdits(term: Term, index: number, destination: Node, fleet: Fleet): FieldChange[] {
   const path = ['spec', ...TERMS_PATH, index];
   const edits = term.matchExpressions.flatMap((requirement, place) =>
-    satisfies(requirement, target.labels.get(requirement.key))
+    satisfies(requirement, destination.labels.get(requirement.key))
       ? []
-      : requirementEdit(requirement, [...path, 'matchExpressions', place], target, fleet),
+      : requirementEdit(requirement, [...path, 'matchExpressions', place], destination, fleet),
   );
-  const namesOthers = term.matchFields.some((field) => !satisfies(field, target.name));
+  const namesOthers = term.matchFields.some((field) => !satisfies(field, destination.name));
   if (namesOthers) edits.push({ verb: 'remove', path: [...path, 'matchFields'] });
   // A term with nothing in it matches no node.
   if (term.matchExpressions.length === 0 && (namesOthers || isEmptyTerm(term))) {
-    edits.push({ verb: 'add', path: [...path, 'matchExpressions'], value: requirementFor(target) });
+    edits.push({ verb: 'add', path: [...path, 'matchExpressions'], value: requirementFor(destination) });
   }
   return edits;
 }
 
-/** The edits of the pod's own fields that let it land on the target. They may leave it other nodes too. */
-export function editsToReach(target: Node, { pod, subject }: Prospect, fleet: Fleet): Edit[] {
+/** The edits of the pod's own fields that let it land on the destination. They may leave it other nodes too. */
+export function editsToReach(destination: Node, { pod, subject }: PodOnFleet, fleet: Fleet): FieldChange[] {
   const { scheduling } = pod;
-  const edits: Edit[] = pod.nodeName === undefined ? [] : [{ verb: 'remove', path: ['spec', 'nodeName'] }];
+  const edits: FieldChange[] = pod.nodeName === undefined ? [] : [{ verb: 'remove', path: ['spec', 'nodeName'] }];
   for (const [key, value] of scheduling.nodeSelector) {
-    const wanted = target.labels.get(key);
+    const wanted = destination.labels.get(key);
     if (wanted === value) continue;
     const path = [...SELECTOR, key];
     edits.push(
       wanted === undefined || key === HOSTNAME_LABEL ? { verb: 'remove', path } : { verb: 'set', path, value: wanted },
     );
   }
-  if (!isInAffinity(scheduling, target)) {
-    const byTerm = (scheduling.terms ?? []).map((term, index) => termEdits(term, index, target, fleet));
+  if (!isInAffinity(scheduling, destination)) {
+    const byTerm = (scheduling.terms ?? []).map((term, index) => termEdits(term, index, destination, fleet));
     edits.push(...(byTerm.sort((a, b) => a.length - b.length)[0] ?? []));
   }
-  for (const taint of untolerated(subject.placement.scheduling, target)) {
+  for (const taint of untolerated(subject.placement.scheduling, destination)) {
     edits.push({ verb: 'add', path: ['spec', 'tolerations'], value: tolerationFor(taint) });
   }
   return edits;
 }
 
-/** The selector entries that keep the pod on nodes like the target, and off those that cannot run it. */
-export function editsToNarrow(target: Node, prospect: Prospect): Edit[] {
-  let unable = prospect.landing.filter((node) => !prospect.runsOn(node));
-  const edits: Edit[] = [];
+/** The selector entries that keep the pod on nodes like the destination, and off those that cannot run it. */
+export function editsToNarrow(destination: Node, onFleet: PodOnFleet): FieldChange[] {
+  let unable = onFleet.landing.filter((node) => !onFleet.runsOn(node));
+  const edits: FieldChange[] = [];
   for (const key of [OS_LABEL, BUILD_LABEL, ARCH_LABEL]) {
-    const value = target.labels.get(key);
+    const value = destination.labels.get(key);
     const left = unable.filter(({ labels }) => labels.get(key) === value);
     if (value === undefined || left.length === unable.length) continue;
     edits.push({ verb: 'set', path: [...SELECTOR, key], value });

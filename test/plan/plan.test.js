@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import t from 'tap';
 import { applyChange, parseChange } from '#dist/plan/change.js';
-import { outcomeOf } from '#dist/plan/outcome.js';
+import { assess } from '#dist/plan/assess.js';
 import { exitCodeOf, makePlan } from '#dist/plan/plan.js';
 import { Workloads } from '#dist/gather/cluster/workloads.js';
 import { CLASSES, FLEET, IMAGES, followFix, nodesOf, objectOf, runsOn } from '../support/fleet.js';
@@ -38,8 +38,8 @@ function podOf(entry) {
   return { metadata: entry.kind === 'DaemonSet' ? { ownerReferences: [{ kind: 'DaemonSet' }] } : {}, spec };
 }
 
-const outcome = (object, fleet) =>
-  outcomeOf({ pod: object, base: [], hasPodsOnRetired: false, hosts: () => [] }, fleet, new Map());
+const assessment = (object, fleet) =>
+  assess({ pod: object, base: [], hasPodsOnRetired: false, hosts: () => [] }, fleet, new Map());
 
 /** Plans from a file, with no registry. */
 async function plan(flags, objects) {
@@ -52,7 +52,7 @@ const verdictsOf = ({ workloads }) => workloads.map(({ kind, name, verdict }) =>
 
 await t.test('each of the forty workloads gets its verdict', async (t) => {
   const fleet = fleetOf(UPGRADE, [...NODES, ...CLASSES]);
-  for (const entry of FLEET) t.equal(outcome(podOf(entry), fleet).verdict, entry.verdict, entry.name);
+  for (const entry of FLEET) t.equal(assessment(podOf(entry), fleet).verdict, entry.verdict, entry.name);
 });
 
 await t.test('verdicts and fixes hold for any mix of image, selector and affinity', async (t) => {
@@ -88,7 +88,7 @@ await t.test('verdicts and fixes hold for any mix of image, selector and affinit
   const seen = new Set();
   holds(t, 'it holds', entries, (entry) => {
     const object = podOf({ ...entry, name: 'a' });
-    const { verdict, fix } = outcome(object, fleet);
+    const { verdict, fix } = assessment(object, fleet);
     const runs = (system) => runsOn(entry, system);
     const isSound = (edited) => {
       const systems = landing(edited, ['linux', 2022, 2025]);
@@ -105,7 +105,7 @@ await t.test('verdicts and fixes hold for any mix of image, selector and affinit
 
 await t.test('it counts on the webhook only for what the webhook would do', async (t) => {
   const object = podOf({ ...FLEET.find(({ name }) => name === 'class-any'), images: ['skips2022'] });
-  const under = (config) => outcome(object, fleetOf(UPGRADE, [...NODES, ...CLASSES], config));
+  const under = (config) => assessment(object, fleetOf(UPGRADE, [...NODES, ...CLASSES], config));
   t.match(under(), { verdict: 'edit', reason: 'It can land on 10.0.20348 (2022) nodes' });
   t.match(under({ images: { registries: [HOST] } }), { verdict: 'moves', reason: 'It relies on the webhook' });
   t.equal(under({ images: { registries: [HOST] }, mode: 'audit' }).verdict, 'edit');
@@ -113,7 +113,7 @@ await t.test('it counts on the webhook only for what the webhook would do', asyn
 
 await t.test('adding nodes alone exposes a workload that cannot run on them', async (t) => {
   const fleet = fleetOf({ add: ['2025'] }, [node('w', 2019)]);
-  t.match(outcome(podOf({ name: 'a', images: ['only2019'], spec: { nodeSelector: WINDOWS } }), fleet), {
+  t.match(assessment(podOf({ name: 'a', images: ['only2019'], spec: { nodeSelector: WINDOWS } }), fleet), {
     verdict: 'edit',
     fix: `Set spec.nodeSelector[${BUILD}] to "${BUILDS[2019]}".`,
   });
@@ -180,6 +180,34 @@ await t.test('what stored pods add to the plan', async (t) => {
   ]);
   t.strictSame(verdictsOf(newer), ['moves Rollout placed-by-us', 'edit Rollout selects', 'moves Pod bare']);
   t.match(newer.workloads[2].fix, 'Create the pod again');
+});
+
+await t.test('a fix that the webhook would deny is not offered', async (t) => {
+  const state = [
+    node('resting', 'linux', { labels: { pool: 'resting' }, cordoned: true }),
+    node('working', 'linux', { labels: { pool: 'working' } }),
+    runtimeClass('old', 'runsc'),
+    ...['resting', 'working'].map((name) => runtimeClass(name, 'runsc', { nodeSelector: { pool: name } })),
+  ];
+  const object = podOf({ name: 'a', images: ['linux'], spec: { runtimeClassName: 'old' } });
+  const fixUnder = (config) => assessment(object, fleetOf({ retireClass: ['old'] }, state, config)).fix;
+  t.equal(fixUnder(), 'Set spec.runtimeClassName to "resting".');
+  t.equal(fixUnder({ rules: { 'pod-no-nodes': 'deny' } }), 'Set spec.runtimeClassName to "working".');
+});
+
+await t.test('where its pods run shows what an unread image can do, and never what it cannot', async (t) => {
+  const running = { phase: 'Running', containerStatuses: [{ state: { running: {} } }] };
+  const crashing = { phase: 'Running', containerStatuses: [{ state: { waiting: { reason: 'CrashLoopBackOff' } } }] };
+  for (const { name, status, others = [], verdict } of [
+    { name: 'what runs on 2022 runs on 2025', status: running, verdict: 'moves' },
+    { name: 'it may run on 2019 too', status: running, others: [node('w19', 2019)], verdict: 'unknown' },
+    { name: 'a Pending pod proves nothing', status: { phase: 'Pending' }, verdict: 'unknown' },
+    { name: 'a crashing pod proves nothing', status: crashing, verdict: 'unknown' },
+  ]) {
+    const bound = { ...pod('p', undefined, { nodeName: 'w22', nodeSelector: WINDOWS }), status };
+    const planned = await plan({ retire: ['2022'], add: ['2025'] }, [node('w22', 2022), ...others, bound]);
+    t.strictSame(verdictsOf(planned), [`${verdict} Pod p`], name);
+  }
 });
 
 await t.test('the exit code', async (t) => {

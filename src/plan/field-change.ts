@@ -4,11 +4,11 @@ import { fieldOf, type Path } from '../kube/path.js';
 import { printable } from '../text/quote.js';
 
 /** The path starts at the pod. `add` appends its value to a list. */
-export type Edit =
+export type FieldChange =
   | { readonly verb: 'set' | 'add'; readonly path: Path; readonly value: unknown }
   | { readonly verb: 'remove'; readonly path: Path };
 
-function edited(current: unknown, [step, ...rest]: Path, edit: Edit): unknown {
+function edited(current: unknown, [step, ...rest]: Path, edit: FieldChange): unknown {
   if (typeof step === 'number') {
     return asList(current).map((item, index) => (index === step ? edited(item, rest, edit) : item));
   }
@@ -24,7 +24,7 @@ function edited(current: unknown, [step, ...rest]: Path, edit: Edit): unknown {
 }
 
 /** Returns a copy. */
-export function applyEdits(pod: JsonObject, edits: readonly Edit[]): JsonObject {
+export function withChanges(pod: JsonObject, edits: readonly FieldChange[]): JsonObject {
   return edits.reduce((current, edit) => asObject(edited(current, edit.path, edit)), pod);
 }
 
@@ -34,7 +34,7 @@ export function literal(value: unknown): string {
 }
 
 /** `base` is the path from the workload to its pod template. */
-export function describeEdit(edit: Edit, base: Path): string {
+export function describeFieldChange(edit: FieldChange, base: Path): string {
   const field = fieldOf([...base, ...edit.path]);
   if (edit.verb === 'remove') return `Remove ${field}.`;
   return edit.verb === 'set' ? `Set ${field} to ${literal(edit.value)}.` : `Add ${literal(edit.value)} to ${field}.`;

@@ -5,17 +5,17 @@ import type { Node } from '../kube/node.js';
 import type { Context } from '../policy/rule.js';
 import { clip, listed, quote } from '../text/quote.js';
 import type { Fleet } from './change.js';
-import { factsFromHosts } from './prospect.js';
-import { Comparison, type Case, type Outcome } from './comparison.js';
+import { factsFromHosts } from './pod-on-fleet.js';
+import { Comparison, type ObservedPod, type Assessment } from './comparison.js';
 
 /** Why each image was not read. Undefined where no registry was asked. */
 export type Unread = ReadonlyMap<string, string> | undefined;
 
-function unknown(reason: string, fix: string): Outcome {
+function unknown(reason: string, fix: string): Assessment {
   return { verdict: 'unknown', reason, fix };
 }
 
-function unreadOutcome(images: readonly string[], unread: Unread, { later }: Comparison): Outcome {
+function unreadAssessment(images: readonly string[], unread: Unread, { later }: Comparison): Assessment {
   const stranded =
     later.landing.length === 0 ? ' As it is written, it would have no node, so it needs an edit too.' : '';
   const doubt = `so it is not known whether it runs on the new fleet.${stranded}`;
@@ -34,30 +34,30 @@ function unreadOutcome(images: readonly string[], unread: Unread, { later }: Com
  * An image is taken to run where its pods are running. If the pod cannot land on a retired node, it is taken to run
  * wherever it can land today, since the change can then make things worse only by leading it somewhere new.
  */
-function byEvidence(given: Case, known: Comparison, images: readonly string[]): Outcome | undefined {
+function byEvidence(observed: ObservedPod, known: Comparison, images: readonly string[]): Assessment | undefined {
   const { fleet, today } = known;
-  const meetsRetired = given.hasPodsOnRetired || today.landing.some(fleet.isRetired);
+  const meetsRetired = observed.hasPodsOnRetired || today.landing.some(fleet.isRetired);
   const assumed = new Map(known.images);
   for (const image of images) {
-    const running = given.hosts(image);
+    const running = observed.hosts(image);
     const hosts: readonly Node[] = running.length > 0 || meetsRetired ? running : today.landing;
     if (hosts.length === 0) return undefined;
     assumed.set(image, factsFromHosts(hosts));
   }
-  const comparison = new Comparison(given, fleet, assumed);
-  const outcome = comparison.outcome();
+  const comparison = new Comparison(observed, fleet, assumed);
+  const assessment = comparison.assess();
   // The image may run on more than the evidence shows, so a node that seems unable to run it proves nothing.
   const { landing, runsOn } = comparison.later;
-  if (outcome.verdict === 'rebuild' || (outcome.verdict === 'edit' && !landing.every(runsOn))) return undefined;
-  if (!meetsRetired) return outcome;
+  if (assessment.verdict === 'rebuild' || (assessment.verdict === 'edit' && !landing.every(runsOn))) return undefined;
+  if (!meetsRetired) return assessment;
   return {
-    ...outcome,
-    reason: `${outcome.reason} Its images were not read, so this rests on where its pods run today.`,
+    ...assessment,
+    reason: `${assessment.reason} Its images were not read, so this rests on where its pods run today.`,
   };
 }
 
-function judge(given: Case, fleet: Fleet, unread: Unread): Outcome {
-  const known = new Comparison(given, fleet, fleet.before.images);
+function judge(observed: ObservedPod, fleet: Fleet, unread: Unread): Assessment {
+  const known = new Comparison(observed, fleet, fleet.before.images);
   const { today } = known;
   if (today.lacksClass) {
     return unknown(
@@ -65,24 +65,24 @@ function judge(given: Case, fleet: Fleet, unread: Unread): Outcome {
       'Create the class, or make it readable: add it to --state, or ask for "list" on runtimeclasses.',
     );
   }
-  if (today.pod.isMirror && given.hasPodsOnRetired) {
+  if (today.pod.isMirror && observed.hasPodsOnRetired) {
     return unknown(
       'It is a static pod, which a file on a retired node defines.',
       "If the new nodes need it, check its images and put the file in their kubelets' static pod folder.",
     );
   }
   const images = today.needs.unread.map(({ image }) => image);
-  if (images.length === 0 || !known.meetsChange) return known.outcome();
+  if (images.length === 0 || !known.meetsChange) return known.assess();
   return (
-    byEvidence(given, known, images) ??
+    byEvidence(observed, known, images) ??
     (known.isDisplaced ? known.rebuild() : undefined) ??
-    unreadOutcome(images, unread, known)
+    unreadAssessment(images, unread, known)
   );
 }
 
-export function outcomeOf(given: Case, fleet: Fleet, unread: Unread): Outcome {
+export function assess(observed: ObservedPod, fleet: Fleet, unread: Unread): Assessment {
   try {
-    return judge(given, fleet, unread);
+    return judge(observed, fleet, unread);
   } catch (error) {
     if (!(error instanceof OverBudget)) throw error;
     return unknown(

@@ -22,7 +22,7 @@ export function podOf(object: JsonObject): Pod {
   return pod;
 }
 
-export class Prospect {
+export class PodOnFleet {
   readonly pod: Pod;
   /** The pod as the webhook would see it and place it. */
   readonly subject: PodSubject;

@@ -11,8 +11,8 @@ import { authoredOf } from '../policy/patch/unplace.js';
 import type { Context } from '../policy/rule.js';
 import type { Identity } from '../report/report.js';
 import type { Fleet } from './change.js';
-import { applyEdits, type Edit } from './edit.js';
-import { podOf } from './prospect.js';
+import { withChanges, type FieldChange } from './field-change.js';
+import { podOf } from './pod-on-fleet.js';
 
 /** A stored pod as it was submitted: without what its RuntimeClass and our placement added to it. */
 function asSubmitted(shape: JsonObject, { view }: Context): JsonObject {
@@ -20,10 +20,10 @@ function asSubmitted(shape: JsonObject, { view }: Context): JsonObject {
   const ofClass = view.classes.get(pod.className ?? '')?.scheduling.nodeSelector;
   const { scheduling, terms } = authoredOf(pod, undefined);
   const own = [...scheduling.nodeSelector].filter(([key]) => !ofClass?.has(key));
-  const affinity: Edit = terms
+  const affinity: FieldChange = terms
     ? { verb: 'set', path: ['spec', ...TERMS_PATH], value: terms }
     : { verb: 'remove', path: ['spec', 'affinity'] };
-  return applyEdits(shape, [
+  return withChanges(shape, [
     { verb: 'remove', path: ['metadata', 'annotations', PLACEMENT_ANNOTATION] },
     { verb: 'remove', path: ['spec', 'overhead'] },
     { verb: 'set', path: ['spec', 'nodeSelector'], value: Object.fromEntries(own) },
@@ -31,7 +31,7 @@ function asSubmitted(shape: JsonObject, { view }: Context): JsonObject {
   ]);
 }
 
-export class Survey {
+export class ObservedWorkload {
   /** The path from the workload to its pod template. It is empty where only pods were seen. */
   base: Path = [];
   hasPodsOnRetired = false;
