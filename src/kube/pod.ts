@@ -2,7 +2,7 @@ import { editsUnder, type Edit } from './edit.js';
 import { asLabels, asList, asName, asObject, asText, at, isAbsent, isObject, type JsonObject } from './json.js';
 import { valuesAt } from './kinds-path.js';
 import { declarationOf, isCustomWorkload, kindName, podKinds, templatesOf, type Declared, type Kind } from './kinds.js';
-import { IGNORE_LABEL } from './names.js';
+import { IGNORE_LABEL, OS_LABEL } from './names.js';
 import type { Path } from './path.js';
 import { resourcesOf } from './resources.js';
 import { TERMS_PATH, readTerms, type Scheduling } from './scheduling.js';
@@ -20,6 +20,8 @@ export interface Container {
   /** The path of its image, from the pod. */
   readonly path: Path;
   readonly hostProcess: boolean;
+  /** Its pull policy is `Never`, so the node's own copy is used, whatever the registry has under that name. */
+  readonly isNeverPulled: boolean;
 }
 
 /** A pod, or the template of a workload's pods. */
@@ -38,9 +40,14 @@ export interface Pod {
   readonly className: string | undefined;
   /** Its `spec.os.name`, which the kubelet checks and the scheduler ignores. */
   readonly os: string | undefined;
+  /** The pod's own `kubernetes.io/os` label, which the kubelet checks too. */
+  readonly osLabel: string | undefined;
   readonly nodeName: string | undefined;
   readonly scheduling: Scheduling;
   readonly containers: readonly Container[];
+  readonly imageVolumes: readonly Container[];
+  /** A volume claim, a resource claim or a required pod affinity also limits its nodes, in ways that we do not model. */
+  readonly hasOtherTies: boolean;
   readonly hostProcess: boolean;
   readonly ofDaemonSet: boolean;
   readonly isMirror: boolean;
@@ -60,9 +67,11 @@ export function controllerOf(object: JsonObject): JsonObject | undefined {
     .find((owner) => owner.controller === true);
 }
 
-/** A ReplicaSet or Job that another workload made. Old ones linger, with templates that nothing runs. */
+/** A ReplicaSet, ReplicationController or Job that another workload made. Old ones linger, and nothing runs them. */
 export function isIntermediate(kind: Kind, object: JsonObject): boolean {
-  return (kind === 'ReplicaSet' || kind === 'Job') && controllerOf(object) !== undefined;
+  return (
+    (kind === 'ReplicaSet' || kind === 'ReplicationController' || kind === 'Job') && controllerOf(object) !== undefined
+  );
 }
 
 function hostProcessOf(holder: JsonObject): unknown {
@@ -76,11 +85,33 @@ function readContainers(spec: JsonObject): { containers: Container[]; resources:
     asList(spec[list]).forEach((item, index) => {
       const container = asObject(item);
       const hostProcess = (hostProcessOf(container) ?? hostProcessOf(spec)) === true;
-      containers.push({ image: asText(container.image), path: ['spec', list, index, 'image'], hostProcess });
+      const isNeverPulled = container.imagePullPolicy === 'Never';
+      const path = ['spec', list, index, 'image'];
+      containers.push({ image: asText(container.image), path, hostProcess, isNeverPulled });
       for (const name of resourcesOf(container)) (resources ??= new Set()).add(name);
     });
   }
   return { containers, resources };
+}
+
+function readImageVolumes(spec: JsonObject): Container[] {
+  return asList(spec.volumes).flatMap((volume, index) => {
+    const { reference, pullPolicy } = asObject(asObject(volume).image);
+    const image = asName(reference);
+    if (image === undefined) return [];
+    const path = ['spec', 'volumes', index, 'image', 'reference'];
+    return { image, path, hostProcess: false, isNeverPulled: pullPolicy === 'Never' };
+  });
+}
+
+export function isVolumeClaim(volume: unknown): boolean {
+  const { persistentVolumeClaim, ephemeral } = asObject(volume);
+  return isObject(persistentVolumeClaim) || isObject(ephemeral);
+}
+
+function hasOtherTies({ volumes, resourceClaims, affinity }: JsonObject): boolean {
+  const { requiredDuringSchedulingIgnoredDuringExecution: terms } = asObject(asObject(affinity).podAffinity);
+  return asList(volumes).some(isVolumeClaim) || asList(resourceClaims).length > 0 || asList(terms).length > 0;
 }
 
 function isOwnedByDaemonSet(metadata: JsonObject): boolean {
@@ -103,6 +134,7 @@ function podAt(kind: Kind, path: Path, pod: JsonObject, isBare: boolean): Pod {
     spec,
     className: asName(spec.runtimeClassName),
     os: asName(asObject(spec.os).name),
+    osLabel: asName(asObject(metadata.labels)[OS_LABEL]),
     nodeName: asName(spec.nodeName),
     scheduling: {
       nodeSelector: asLabels(spec.nodeSelector),
@@ -111,6 +143,8 @@ function podAt(kind: Kind, path: Path, pod: JsonObject, isBare: boolean): Pod {
       resources,
     },
     containers,
+    imageVolumes: readImageVolumes(spec),
+    hasOtherTies: hasOtherTies(spec),
     hostProcess: hostProcessOf(spec) === true || containers.some((container) => container.hostProcess),
     ofDaemonSet: kindName(kind) === 'DaemonSet' || isOwnedByDaemonSet(metadata),
     isMirror: Object.hasOwn(annotations, 'kubernetes.io/config.mirror'),
