@@ -13,7 +13,11 @@ const nodeIn = (...roles) => node(roles.join('-'), 'linux', { labels: roleLabels
 const ARM_WORKER = node('arm', 'linux', { labels: { ...roleLabels(['worker']), 'kubernetes.io/arch': 'arm64' } });
 const WINDOWS_WORKER = node('win', 2022, { labels: roleLabels(['worker']) });
 const POOLS = ['master', 'worker', 'infra', 'gpu'].map((name) => pool(name));
-const ARM_POOL = { nodePools: [{ name: 'arm', labels: ARM_WORKER.metadata.labels }] };
+const ARM_POOL = {
+  nodePools: [
+    { name: 'arm', labels: { ...roleLabels(['worker']), 'kubernetes.io/os': 'linux', 'kubernetes.io/arch': 'arm64' } },
+  ],
+};
 const SET = imageSet('s', [APP]);
 const on = (...objects) => ({ state: [...POOLS, ...objects] });
 const holding = (facts, ...objects) => ({ ...on(...objects), images: { [APP]: facts } });
