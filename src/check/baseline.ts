@@ -4,6 +4,7 @@ import { dirname, relative, sep } from 'node:path';
 import { asList, asObject, asText, type JsonObject } from '../kube/json.js';
 import { STANDARD_INPUT, readText } from '../manifests/files.js';
 import { displayName } from '../manifests/read.js';
+import { replaceFile } from '../manifests/replace-file.js';
 import type { Report, ReportedFinding } from '../report/report.js';
 import { InputError, causeOf } from '../text/errors.js';
 import { counted } from '../text/quote.js';
@@ -81,8 +82,7 @@ export async function writeBaseline(file: string, report: Report): Promise<Basel
     if (old.trim() !== '' && !old.includes('"runtimefitBaseline"')) {
       throw new InputError('it exists and is not a baseline, so it was left as it is. Name another file');
     }
-    const { default: writeFile } = await import('write-file-atomic');
-    await writeFile(file, `${JSON.stringify({ runtimefitBaseline: VERSION, findings: entries }, undefined, 2)}\n`);
+    await replaceFile(file, `${JSON.stringify({ runtimefitBaseline: VERSION, findings: entries }, undefined, 2)}\n`);
   } catch (error) {
     throw new InputError(`cannot write the baseline ${file}: ${causeOf(error)}`);
   }
