@@ -3,7 +3,7 @@ import pLimit from 'p-limit';
 import { hasStatus } from '../cluster/api-error.js';
 import type { ApiClient } from '../cluster/client.js';
 import { resourceOf } from '../cluster/resources.js';
-import type { Kind } from '../kube/object.js';
+import { declarationOf, type Kind } from '../kube/kinds.js';
 import type { Report } from '../report/report.js';
 import { InputError } from '../text/errors.js';
 import { counted, listed } from '../text/quote.js';
@@ -24,8 +24,9 @@ export interface AuditedCluster {
 /** A partial audit lacks findings that still hold, so it may neither replace a report nor remove one. */
 function requireWholeAudit(report: Report, { hidden }: AuditedCluster): void {
   if (report.errors.length > 0) throw new InputError('the audit had errors. Correct them, and run it again');
-  if (hidden.size === 0) return;
-  const resources = listed([...hidden].map(resourceOf), Infinity);
+  const needed = [...hidden].filter((kind) => !declarationOf(kind).mayBeHidden);
+  if (needed.length === 0) return;
+  const resources = listed(needed.map(resourceOf), Infinity);
   throw new InputError(`the audit could not list ${resources}. Run it as a user who may list them`);
 }
 

@@ -1,4 +1,4 @@
-// Audits that overlap. The API server here is a map that checks preconditions, so that a test can order the requests.
+// The API server here is a map that checks preconditions, so that a test can order the requests of two audits.
 import fc from 'fast-check';
 import t from 'tap';
 import { ApiError } from '#dist/cluster/api-error.js';
@@ -49,12 +49,12 @@ class Reports {
   }
 
   /** Publishes one finding in each of the namespaces, with the audit's minute as its message. */
-  async publish({ minute, namespaces, only, turn = async () => {} }) {
+  async publish({ minute, namespaces, only, hidden = [], turn = async () => {} }) {
     const report = new Report();
     for (const namespace of namespaces) {
       report.add({ rule: 'r', action: 'warn', path: [], message: `${minute}` }, { kind: 'Pod', namespace, name: 'p' });
     }
-    const cluster = { client: this.clientWith(turn), hidden: new Set() };
+    const cluster = { client: this.clientWith(turn), hidden: new Set(hidden) };
     await publishReports(report, cluster, only, new Date(START + minute * 60_000));
     return [...report.errors, ...report.notes].map(({ message }) => message).join('\n');
   }
@@ -97,5 +97,12 @@ await t.test('reports that were written under a clock far ahead are replaced', a
   const reports = new Reports();
   await reports.publish({ minute: 600, namespaces: ['a'] });
   await reports.publish({ minute: 1, namespaces: ['a'] });
+  t.strictSame(reports.minutes(), ['a 1']);
+});
+
+await t.test("a kind that older roles do not cover does not stop an audit's reports", async (t) => {
+  const reports = new Reports();
+  await reports.publish({ minute: 1, namespaces: ['a'], hidden: ['Rollout', 'NodePool'] });
+  t.match(await reports.publish({ minute: 2, namespaces: [], hidden: ['Rollout', 'Pod'] }), 'could not list pods.');
   t.strictSame(reports.minutes(), ['a 1']);
 });
