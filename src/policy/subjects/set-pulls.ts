@@ -4,6 +4,7 @@ import { kindOf, nameOf } from '../../kube/object.js';
 import { generationOf, readConfigNode, readPoolProgress } from '../../kube/openshift-status.js';
 import type { MachineConfigNode, PoolProgress } from '../../kube/openshift-status.js';
 import { readPinnedImageSet, takesSet, type PinnedImageSet } from '../../kube/openshift.js';
+import { listed, quote } from '../../text/quote.js';
 import type { ClusterView } from '../view.js';
 import { audiencesOf } from './set-audience.js';
 
@@ -72,4 +73,30 @@ export function pullSubject(object: JsonObject, reports: PullReports, view: Clus
     pulls: names.sort().map((node) => ({ node, ...pullOf(set.name, generation, reports.nodes.get(node)) })),
     hasDegradedNode: names.some((name) => reports.nodes.get(name)?.isDegraded),
   };
+}
+
+/** The names of the nodes that failed, by their error. */
+export function failuresOf(pulls: readonly NodePull[]): Map<string, string[]> {
+  const failures = new Map<string, string[]>();
+  for (const { node, state, error = '' } of pulls) {
+    if (state !== 'failed') continue;
+    const nodes = failures.get(error) ?? [];
+    nodes.push(node);
+    failures.set(error, nodes);
+  }
+  return failures;
+}
+
+/** Says what is not known about a set's pulls, so that a lack of findings is not taken for success. */
+export function pullNotes({ set, pulls }: PullSubject): string[] {
+  const nodesIn = (wanted: NodePull['state']): string[] =>
+    pulls.filter(({ state }) => state === wanted).map(({ node }) => node);
+  const [retrying, unreported] = [nodesIn('retrying'), nodesIn('unreported')];
+  const name = `the set ${quote(set.name)}`;
+  return [
+    retrying.length > 0 &&
+      `${name} is being pulled again on ${listed(retrying)}, after an attempt that ran out of time or whose error is not recorded. Look again in five minutes`,
+    unreported.length > 0 &&
+      `no MachineConfigNode says whether ${name} is on ${listed(unreported)}. A node reports only the sets of its primary pool`,
+  ].filter((note) => note !== false);
 }

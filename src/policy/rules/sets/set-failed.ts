@@ -3,7 +3,7 @@ import { withoutAllowed } from '../../allow.js';
 import { asWarning } from '../../decision.js';
 import { applyRules, type Context, type Fault, type Finding, type Rule } from '../../rule.js';
 import { IMAGES_PATH } from '../../subjects/openshift.js';
-import type { NodePull, PullSubject } from '../../subjects/set-pulls.js';
+import { failuresOf, type PullSubject } from '../../subjects/set-pulls.js';
 
 /** What the daemon's errors say, and the fix for each. The first match applies. */
 const FIXES: readonly (readonly [RegExp, string])[] = [
@@ -27,18 +27,6 @@ function faultOf(error: string, nodes: readonly string[], { set }: PullSubject, 
     value: error,
     message: `${counted(nodes.length, 'node')} (${listed(nodes, 2)}) failed to pull the set: ${quote(error)}. ${fix}`,
   };
-}
-
-/** The names of the nodes that failed, by their error. */
-export function failuresOf(pulls: readonly NodePull[]): Map<string, string[]> {
-  const failures = new Map<string, string[]>();
-  for (const { node, state, error = '' } of pulls) {
-    if (state !== 'failed') continue;
-    const nodes = failures.get(error) ?? [];
-    nodes.push(node);
-    failures.set(error, nodes);
-  }
-  return failures;
 }
 
 export const setFailed: Rule<PullSubject> = {
@@ -65,16 +53,4 @@ export function pullFindings(subject: PullSubject, context: Context): Finding[] 
   return context.config.mode === 'enforce' ? findings : findings.map(asWarning);
 }
 
-/** Says what is not known about a set's pulls, so that a lack of findings is not taken for success. */
-export function pullNotes({ set, pulls }: PullSubject): string[] {
-  const nodesIn = (wanted: NodePull['state']): string[] =>
-    pulls.filter(({ state }) => state === wanted).map(({ node }) => node);
-  const [retrying, unreported] = [nodesIn('retrying'), nodesIn('unreported')];
-  const name = `the set ${quote(set.name)}`;
-  return [
-    retrying.length > 0 &&
-      `${name} is being pulled again on ${listed(retrying)}, after an attempt that ran out of time or whose error is not recorded. Look again in five minutes`,
-    unreported.length > 0 &&
-      `no MachineConfigNode says whether ${name} is on ${listed(unreported)}. A node reports only the sets of its primary pool`,
-  ].filter((note) => note !== false);
-}
+export { failuresOf, pullNotes } from '../../subjects/set-pulls.js';
