@@ -1,4 +1,5 @@
-// The pods and classes among the cases in ../shared/cases, which follow public bug reports.
+// Situations that a release once got wrong. Each row has an input of its own, and names the file in ../shared/cases
+// that follows the public bug report. Both must get the row's outcome.
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { loadAll } from 'js-yaml';
@@ -6,77 +7,224 @@ import t from 'tap';
 import { indexOf, manifestOf } from '../support/facts.js';
 import { judge, patched } from '../support/judge.js';
 import { DATA } from '../support/needs.js';
+import {
+  ARCH,
+  BUILD,
+  BUILDS,
+  HYPERV,
+  OS,
+  PROCESS,
+  affinity,
+  inNamespace,
+  node,
+  pod,
+  runtimeClass,
+  workload,
+} from '../support/objects.js';
 
 const CASES = join(DATA, '../cases');
+
+const EVERY_LINUX = indexOf('linux', 'linux/arm64', 'linux/s390x', 'linux/ppc64le');
 const HOLDS = {
   'shop/linux:1': manifestOf('linux'),
+  'shop/amd64:1': manifestOf('linux'),
+  'shop/multi:1': indexOf('linux', 'linux/arm64'),
+  'shop/no-os:1': manifestOf('/amd64'),
   'shop/win2019:1': manifestOf(2019),
   'shop/win2022:1': manifestOf(2022),
+  'shop/site:ltsc2022': indexOf(2022),
   'shop/sidecar:1': indexOf('linux', 2019),
   'shop/noversion:1': indexOf('linux', 'windows', 'windows'),
+  'ci/helper:x86_64-1': manifestOf('linux'),
+  'ops/tools:1': EVERY_LINUX,
+  'ops/extractor:1': EVERY_LINUX,
+  'ops/bundle:1': { ...manifestOf('linux'), runsAnywhere: true },
   'windows/servercore:ltsc2019-amd64': indexOf(2019),
 };
-const REGISTRY = Object.fromEntries(
-  Object.entries(HOLDS).map(([name, facts]) => [`registry.example.com/${name}`, facts]),
-);
+const imageOf = (name) => `registry.example.com/${name}`;
+const REGISTRY = { images: Object.fromEntries(Object.entries(HOLDS).map(([name, facts]) => [imageOf(name), facts])) };
+const EVERY_POD = { ...REGISTRY, config: { pods: { scope: 'all' } } };
 
-// Each row: the case, what registries say, and the rule and part of the text of its last object's one finding, if any.
-// prettier-ignore
-const TABLE = [
-  ['2019-image-2022-nodes', REGISTRY, 'image-platform', /10.0.17763.*any node that the pod can reach.*10.0.20348/],
-  ['gpu-pod-false-warning'],
-  ['handler-used-as-class', undefined, 'class-missing', 'Use "plain"'],
-  ['hyperv-older-guest'],
-  ['hyperv-older-guest', REGISTRY, 'image-platform', 'unlikely to pull'],
-  ['idle-daemonset-false-warning'],
-  ['index-without-os-version', REGISTRY, 'image-index-ambiguous', 'takes the first'],
-  ['kube-system-daemonset', undefined, 'os-unselected', 'also gets a pod on 1 Windows node'],
-  ['linux-job-on-windows', undefined, 'os-unselected', 'kubernetes.io/os: linux'],
-  ['linux-job-on-windows', REGISTRY, 'image-platform', 'kubernetes.io/os: linux'],
-  ['overhead-mismatch', undefined, 'pod-class-conflict', 'refuses the pod'],
-  ['pool-at-zero', undefined, 'pod-no-nodes', /^(?!.*Pending)/],
-  ['sidecar-2019-only', REGISTRY, 'image-platform', /sidecar:1.*10.0.20348/],
-  ['tag-1809-on-2022', undefined, 'image-tag-mismatch', /10.0.17763.*10.0.20348/],
-  ['v1beta1-removed', undefined, 'api-removed', 'removed in Kubernetes 1.25'],
-  ['windows-pod-no-selector', REGISTRY, 'image-platform', 'Add nodeSelector: {kubernetes.io/os: windows}'],
+const running = (...names) => ({
+  containers: names.map((name, index) => ({ name: `c${index}`, image: imageOf(name) })),
+});
+const withStatus = (object, status) => ({ ...object, status: { ...object.status, ...status } });
+const onRuntime = (containerRuntimeVersion, object) => withStatus(object, { nodeInfo: { containerRuntimeVersion } });
+const nodePool = (name, wanted) => {
+  const requirements = Object.entries(wanted).map(([key, values]) => ({ key, operator: 'In', values }));
+  return { apiVersion: 'karpenter.sh/v1', kind: 'NodePool', metadata: { name }, spec: { template: { spec: { requirements } } } };
+};
+
+const LINUX = node('a');
+const ARM = node('arm', 'linux', { labels: { [ARCH]: 'arm64' } });
+const [W2019, W2022] = [node('old', 2019), node('new', 2022)];
+const WINDOWS = { nodeSelector: { [OS]: 'windows' } };
+const GPU = { 'nvidia.com/gpu': '2' };
+const NVIDIA = runtimeClass('nvidia', 'nvidia');
+const GPU_NODE = withStatus(node('gpu', 'linux', { handlers: ['runc', 'nvidia'] }), { allocatable: GPU });
+const HYPERV_GUEST = [
+  W2022,
+  runtimeClass('isolated', HYPERV, WINDOWS),
+  pod('legacy', 'isolated', running('windows/servercore:ltsc2019-amd64')),
+];
+const UNSELECTED_JOB = [LINUX, W2019, workload('Job', 'backup', undefined, running('shop/linux:1'))];
+
+// The last object of an input is judged, or its class with `ofClass`. It gets one finding of `rule`, or none. `placed` has
+// the nodeSelector and the affinity that the pod ends with, and `annotations` some of those that it gets.
+const ROWS = [
+  {
+    shared: '2019-image-2022-nodes',
+    own: [W2022, workload('StatefulSet', 'db', undefined, { ...WINDOWS, ...running('shop/win2019:1') })],
+    setting: REGISTRY,
+    rule: 'image-platform',
+    message: /10.0.17763.*any node that the pod can reach.*10.0.20348/,
+  },
+  {
+    shared: 'class-without-build',
+    own: [W2019, W2022, runtimeClass('win', PROCESS, WINDOWS), pod('p', 'win', running('shop/iis:ltsc2019'))],
+    adds: [{ path: /windows-build$/, value: BUILDS[2019] }],
+  },
+  {
+    shared: 'gpu-pod-false-warning',
+    own: [
+      GPU_NODE,
+      node('cpu', 'linux', { handlers: ['runc'] }),
+      NVIDIA,
+      pod('train', 'nvidia', { containers: [{ name: 'c', image: imageOf('train:1'), resources: { limits: GPU } }] }),
+    ],
+    adds: [],
+  },
+  {
+    shared: 'handler-in-metadata',
+    own: [{ ...runtimeClass('wasm'), handler: undefined, metadata: { name: 'wasm', handler: 'spin' } }],
+    rule: 'handler-invalid',
+    message: 'Move metadata.handler ("spin") to a top-level "handler"',
+  },
+  {
+    shared: 'handler-used-as-class',
+    own: [LINUX, runtimeClass('plain', 'crun'), workload('Deployment', 'api', 'crun')],
+    rule: 'class-missing',
+    message: 'Use "plain"',
+  },
+  { shared: 'hyperv-older-guest', own: HYPERV_GUEST },
+  {
+    shared: 'hyperv-older-guest',
+    own: HYPERV_GUEST,
+    setting: REGISTRY,
+    rule: 'image-platform',
+    message: 'unlikely to pull',
+  },
+  {
+    shared: 'idle-daemonset-false-warning',
+    own: [GPU_NODE, NVIDIA, workload('DaemonSet', 'mig', 'nvidia', { nodeSelector: { 'example.com/mig': 'on' } })],
+  },
+  {
+    shared: 'index-without-os-version',
+    own: [W2022, workload('Job', 'report', undefined, { ...WINDOWS, ...running('shop/noversion:1') })],
+    setting: REGISTRY,
+    rule: 'image-index-ambiguous',
+    message: 'takes the first',
+  },
+  {
+    shared: 'kube-system-daemonset',
+    own: [LINUX, W2022, inNamespace('kube-system', workload('DaemonSet', 'log-agent'))],
+    rule: 'os-unselected',
+    message: 'also gets a pod on 1 Windows node',
+  },
+  { shared: 'linux-job-on-windows', own: UNSELECTED_JOB, rule: 'os-unselected', message: 'kubernetes.io/os: linux' },
+  {
+    shared: 'linux-job-on-windows',
+    own: UNSELECTED_JOB,
+    setting: REGISTRY,
+    rule: 'image-platform',
+    message: 'kubernetes.io/os: linux',
+  },
+  {
+    shared: 'nvidia-containerd1',
+    own: [onRuntime('containerd://1.7.27', LINUX), NVIDIA],
+    ofClass: true,
+    rule: 'handler-unverified',
+    message: 'runtimefit probe runtimeclass/nvidia',
+  },
+  {
+    shared: 'overhead-mismatch',
+    own: [
+      LINUX,
+      { ...runtimeClass('kata', 'kata'), overhead: { podFixed: { memory: '160Mi' } } },
+      workload('Deployment', 'api', 'kata', { overhead: { memory: '100Mi' } }),
+    ],
+    rule: 'pod-class-conflict',
+    message: 'refuses the pod',
+  },
+  {
+    shared: 'pool-at-zero',
+    own: [LINUX, runtimeClass('windows-2022', PROCESS, WINDOWS), workload('Job', 'nightly', 'windows-2022')],
+    rule: 'pod-no-nodes',
+    message: /^(?!.*Pending)/,
+    placed: {},
+  },
+  {
+    shared: 'sidecar-2019-only',
+    own: [W2022, workload('Job', 'j', undefined, { ...WINDOWS, ...running('shop/sidecar:1', 'shop/win2022:1') })],
+    setting: REGISTRY,
+    rule: 'image-platform',
+    message: /sidecar:1.*10.0.20348/,
+  },
+  {
+    shared: 'spin-on-docker',
+    own: [onRuntime('docker://27.3.1', LINUX), runtimeClass('wasm', 'wasmedge')],
+    ofClass: true,
+    rule: 'handler-unverified',
+    message: 'every node that the class fits runs Docker',
+  },
+  {
+    shared: 'tag-1809-on-2022',
+    own: [W2022, pod('p', undefined, { ...WINDOWS, ...running('windows/nanoserver:1809') })],
+    rule: 'image-tag-mismatch',
+    message: /10.0.17763.*10.0.20348/,
+  },
+  {
+    shared: 'v1beta1-removed',
+    own: [
+      withStatus(node('a', 'linux', { handlers: ['runsc'] }), { nodeInfo: { kubeletVersion: 'v1.31.2' } }),
+      { ...runtimeClass('gvisor', 'runsc'), apiVersion: 'node.k8s.io/v1beta1' },
+    ],
+    rule: 'api-removed',
+    message: 'removed in Kubernetes 1.25',
+  },
+  {
+    shared: 'windows-pod-no-selector',
+    own: [LINUX, W2022, workload('CronJob', 'invoices', undefined, running('shop/win2022:1'))],
+    setting: REGISTRY,
+    rule: 'image-platform',
+    message: 'Add nodeSelector: {kubernetes.io/os: windows}',
+  },
+  //LATER
 ];
 
-// Each row: the case, and the rule and part of the text of the one finding on its class.
-const CLASSES = [
-  ['handler-in-metadata', 'handler-invalid', 'Move metadata.handler ("spin") to a top-level "handler"'],
-  ['nvidia-containerd1', 'handler-unverified', 'runtimefit probe runtimeclass/nvidia'],
-  ['spin-on-docker', 'handler-unverified', 'every node that the class fits runs Docker'],
-];
-
-await t.test('each case gets its outcome', { skip: !existsSync(CASES) && 'needs ../shared/cases' }, async (t) => {
-  const decideCase = (name, images) => {
-    const state = loadAll(readFileSync(join(CASES, `${name}.yaml`), 'utf8'));
-    const object = state.at(-1);
-    const decision = judge(object, { state, images, caller: 'check', classesFrom: 'state' });
-    return { ...decision, placed: () => patched(object.spec.template, decision.patch).spec };
-  };
-  for (const [name, images, rule, message] of TABLE) {
-    const found = decideCase(name, images).findings.filter((finding) => !finding.rule.startsWith('handler-unverified'));
-    t.strictSame(
-      found.map((finding) => finding.rule),
-      rule ? [rule] : [],
-      name,
-    );
-    if (rule) t.match(found[0]?.message, message, `${name}: the message`);
-  }
-  for (const [name, rule, message] of CLASSES) {
-    const state = loadAll(readFileSync(join(CASES, `${name}.yaml`), 'utf8'));
-    const { findings } = judge(
-      state.find(({ kind }) => kind === 'RuntimeClass'),
-      { state, caller: 'check' },
-    );
-    t.match(findings, { length: 1, 0: { rule, message } }, name);
-  }
-  t.match(decideCase('class-without-build').patch, [{ path: /windows-build$/, value: '10.0.17763' }]);
-  const { nodeSelector, affinity } = decideCase('pool-at-zero').placed();
+function expectOutcome(t, state, { setting, ofClass, rule, message, adds, placed, annotations }) {
+  const object = ofClass ? state.find(({ kind }) => kind === 'RuntimeClass') : state.at(-1);
+  const { findings, patch } = judge(object, { ...setting, state, caller: 'check', classesFrom: 'state' });
+  const found = findings.filter((finding) => ofClass || finding.rule !== 'handler-unverified');
   t.strictSame(
-    [nodeSelector, affinity],
-    [undefined, undefined],
-    'a pool at zero gets nothing that its template may lack',
+    found.map((finding) => finding.rule),
+    rule ? [rule] : [],
   );
+  if (rule) t.match(found[0]?.message, message);
+  if (adds) t.match(patch, adds.length > 0 ? adds : { length: 0 });
+  if (!placed && !annotations) return;
+  const { metadata, spec } = patched(object.spec.template ?? object, patch);
+  if (placed) t.strictSame([spec.nodeSelector, spec.affinity], [placed.nodeSelector, placed.affinity]);
+  if (annotations) t.match(metadata.annotations, annotations);
+}
+
+for (const row of ROWS) {
+  await t.test(`like ${row.shared}`, async (t) => expectOutcome(t, row.own, row));
+}
+
+await t.test('the shared cases', { skip: !existsSync(CASES) && 'needs ../shared/cases' }, async (t) => {
+  for (const row of ROWS) {
+    const state = loadAll(readFileSync(join(CASES, `${row.shared}.yaml`), 'utf8'));
+    await t.test(row.shared, async (t) => expectOutcome(t, state, row));
+  }
 });

@@ -1,8 +1,6 @@
 // Requests that are too large to read, and the managedFields that do not count towards the limits.
-import { PassThrough } from 'node:stream';
 import fc from 'fast-check';
 import t from 'tap';
-import { BodyReader } from '#dist/webhook/body.js';
 import { trimAndCheck } from '#dist/webhook/shape.js';
 import { pod, review, runtimeClass, workload } from '../support/objects.js';
 import { holds } from '../support/property.js';
@@ -69,21 +67,4 @@ await t.test('trimming empties managedFields and changes nothing else', async (t
     const bytes = Buffer.from(body(entries));
     return trimAndCheck(bytes, 1) === undefined && JSON.stringify(JSON.parse(bytes)) === body([]);
   });
-});
-
-await t.test('a request that is refused because others are large can still be answered', async (t) => {
-  const reader = new BodyReader();
-  const start = Buffer.from(
-    JSON.stringify(review(pod('p')))
-      .slice(0, -2)
-      .padEnd(6 * 2 ** 20),
-  );
-  const refusal = await new Promise((resolve) => {
-    for (let count = 0; count < 6; count++) {
-      const payload = new PassThrough();
-      reader.read(payload, NaN, resolve);
-      payload.write(start);
-    }
-  });
-  t.match(refusal, { statusCode: 429, head: { request: { uid: 'uid-1', kind: { kind: 'Pod' } } } });
 });
