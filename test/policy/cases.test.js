@@ -52,7 +52,12 @@ const withStatus = (object, status) => ({ ...object, status: { ...object.status,
 const onRuntime = (containerRuntimeVersion, object) => withStatus(object, { nodeInfo: { containerRuntimeVersion } });
 const nodePool = (name, wanted) => {
   const requirements = Object.entries(wanted).map(([key, values]) => ({ key, operator: 'In', values }));
-  return { apiVersion: 'karpenter.sh/v1', kind: 'NodePool', metadata: { name }, spec: { template: { spec: { requirements } } } };
+  return {
+    apiVersion: 'karpenter.sh/v1',
+    kind: 'NodePool',
+    metadata: { name },
+    spec: { template: { spec: { requirements } } },
+  };
 };
 
 const LINUX = node('a');

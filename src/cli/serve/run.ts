@@ -59,6 +59,11 @@ export async function serve(options: ServeOptions): Promise<number> {
   log.logger.info({ version, node: process.version }, 'starting');
   const files = { certFile: options.tlsCert, keyFile: options.tlsKey, clientCaFile: options.clientCa };
   const config = await loadConfig(options.config);
+  if (config.mode === 'no-webhook') {
+    throw new InputError(
+      `${options.config ?? ''}: mode is no-webhook, which is for clusters that do not run this server. Use enforce or audit`,
+    );
+  }
   const pair = await readKeyPair(files);
   const running = new AbortController();
   const sources = await openSources(options, config, log.logger, running.signal);
