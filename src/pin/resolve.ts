@@ -57,7 +57,7 @@ export async function findImage(written: string, client: RegistryClient, options
   if (unsupported !== undefined) throw new InputError(`OpenShift cannot pin it: it ${unsupported}`);
   const facts = await client.lookUp(image, options);
   if (facts.found) return { image, facts };
-  throw new ImageNotFound(`${facts.why ?? `${image.host} does not have it`}. Check the name and the tag`);
+  throw new ImageNotFound(facts.why ?? `${image.host} does not have it. Check the name and the tag`);
 }
 
 /** The facts with the layers that the known nodes would pull. */
