@@ -52,6 +52,11 @@ export function platformError(text: string): string | undefined {
   return firstMatch(NO_SUCH_PLATFORM, text)?.[0];
 }
 
+/** The words that say that the kernel cannot run a file, if the text has any. crun and the shells give them a capital. */
+export function programError(text: string): string | undefined {
+  return /exec format error/i.exec(text)?.[0];
+}
+
 /** The words that say that a container is built for another Windows build than the node's, if the text has any. */
 export function windowsBuildError(text: string): string | undefined {
   return firstMatch(OTHER_WINDOWS_BUILD, text)?.[0];

@@ -19,6 +19,16 @@ const pull = (cause, minute) => [
   { reason: 'Failed', fieldPath: 'spec.containers{app}', lastTimestamp: at(minute) },
 ];
 const mismatch = { reason: 'StartError', message: OTHER_ERRORS.windows.words };
+const crashLoop = (message) => ({
+  phase: 'Running',
+  containerStatuses: [
+    {
+      name: 'app',
+      state: { waiting: { reason: 'CrashLoopBackOff' } },
+      lastState: { terminated: { reason: 'Error', exitCode: 255, message } },
+    },
+  ],
+});
 const { runsc, kata, nvidia } = SANDBOX_ERRORS;
 
 /** Each event is the arguments of `eventAbout` after the pod. */
@@ -43,6 +53,9 @@ const FAILURES = [
   ['an init container', stored(undefined, { initContainerStatuses: STATUSES.noPlatform.containerStatuses }, { initContainers: [{ name: 'first' }, { name: 'app' }] }), [], 'spec.initContainers[1].image'],
   ['a container for another Windows build', stored(undefined, podStatus({ terminated: mismatch })), [], "Use an image for the node's Windows build"],
   ['the same, between restarts', stored(undefined, { containerStatuses: [{ name: 'app', state: { waiting: {} }, lastState: { terminated: mismatch } }] }), [], 'does not match the host'],
+  ['a program for another architecture', stored(undefined, crashLoop('exec /app: exec format error\n')), [], /^spec.containers\[0\].image: .* says 'exec format error'.* --registry --binaries/],
+  ['the same, from a shell', stored(undefined, crashLoop('/entry.sh: 3: exec: /app: Exec format error')), [], "says 'Exec format error'"],
+  ['a crash of another kind', stored(undefined, crashLoop('panic: bad date format')), []],
   ['a wrong spec.os', stored(undefined, STATUSES.wrongOs, { os: { name: 'windows' } }), [], /^spec.os.name: .* Add kubernetes.io\/os: "windows" to the nodeSelector/],
   ["a network fault that quotes the handler's name", stuck('runsc'), [OTHER_ERRORS.network.message]],
   ['an error about the handler that the class had before', stuck('kata'), [runsc.message]],

@@ -3,7 +3,7 @@ import { BUILD_LABEL, OS_LABEL } from '../../../kube/names.js';
 import { clip, printable, quote } from '../../../text/quote.js';
 import { applyRules, type Context, type Fault, type Finding, type Rule } from '../../rule.js';
 import { latest, sandboxError, type PodEvent } from '../../../kube/pod-state.js';
-import { handlerError, platformError, windowsBuildError } from '../../../kube/runtime-errors.js';
+import { handlerError, platformError, programError, windowsBuildError } from '../../../kube/runtime-errors.js';
 
 /** A stored pod, with its status, and the events about it. */
 interface ObservedPod {
@@ -62,21 +62,34 @@ function complaints(status: JsonObject, events: readonly PodEvent[]): string {
   return [...said, isBackingOff && latest(pulls)].map((state) => asText(asObject(state).message)).join('\n');
 }
 
+const CONTAINER_FAILURES = [
+  {
+    wordsIn: windowsBuildError,
+    advice: `Use an image for the node's Windows build, or select the image's build with ${BUILD_LABEL}`,
+  },
+  {
+    wordsIn: platformError,
+    advice: "Publish the image for the node's platform, or add a nodeSelector for a platform that the image has",
+  },
+  {
+    wordsIn: programError,
+    advice:
+      'A program is built for another architecture, or a script lacks its #! line. Run again with --registry --binaries to find the file',
+  },
+];
+
 function* containerFaults({ pod, events }: ObservedPod): Generator<Fault> {
   for (const [list, statuses] of CONTAINER_LISTS) {
     for (const status of asList(asObject(pod.status)[statuses]).map(asObject)) {
       const text = complaints(status, events);
-      const ofBuild = windowsBuildError(text);
-      const words = ofBuild ?? platformError(text);
-      if (words === undefined) continue;
+      const failure = CONTAINER_FAILURES.find(({ wordsIn }) => wordsIn(text) !== undefined);
+      if (!failure) continue;
       const containers = asList(asObject(pod.spec)[list]).map(asObject);
       const index = containers.findIndex(({ name }) => name === status.name);
       if (index < 0) continue;
       const image = asText(containers[index]?.image);
-      const advice = ofBuild
-        ? `Use an image for the node's Windows build, or select the image's build with ${BUILD_LABEL}`
-        : "Publish the image for the node's platform, or add a nodeSelector for a platform that the image has";
-      yield { path: ['spec', list, index, 'image'], value: image, message: `${says(pod, words)}. ${advice}` };
+      const message = `${says(pod, failure.wordsIn(text) ?? '')}. ${failure.advice}`;
+      yield { path: ['spec', list, index, 'image'], value: image, message };
     }
   }
 }
