@@ -54,6 +54,7 @@ export const valuesSchema = {
     }),
     proxy: closed({ httpsProxy: proxyUrl, httpProxy: proxyUrl, noProxy: text }),
     webhook: closed({
+      enabled: flag,
       name: text,
       annotations: strings,
       timeoutSeconds: integer(1, 30),

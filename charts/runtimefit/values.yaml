@@ -9,8 +9,7 @@ image:
 # The Secrets for pulling that image, each as {name: ...}. global.imagePullSecrets is used too.
 imagePullSecrets: []
 
-# runtimefit's configuration, with the keys mode, rules, handlers, windows, pods, images and pinnedImages.
-# config.schema.json describes each key. A change rolls the pods.
+# runtimefit's configuration, whose keys config.schema.json describes. A change rolls the pods.
 config: {}
 # info logs each denial and warning; warn and error log only the server's own faults.
 logLevel: info
@@ -42,6 +41,8 @@ proxy:
   noProxy: ''
 
 webhook:
+  # If false, the chart installs only the scheduled audit, in the mode no-webhook, and audit.schedule must be set.
+  enabled: true
   # The name of both webhook configurations. The API server calls mutating webhooks in name order, so this should sort
   # after any webhook that sets runtimeClassName, and before any that acts on a pod's OS selector.
   # Empty means "runtimefit", or "runtimefit-<release>" if the release has another name.
@@ -52,14 +53,14 @@ webhook:
   # it. Workloads only get warnings, so their policy is always Ignore.
   failurePolicy:
     pods: Ignore
-    # Updates that change the node selector or affinity of a pod that runtimefit placed.
+    # Updates that change the node selector, affinity or tolerations of a pod that runtimefit placed.
     podsAppliedAgain: Ignore
     runtimeClasses: Ignore
     pinnedImageSets: Ignore
     machineConfigPools: Ignore
 
-# The namespaces whose pods and workloads are checked. The release's namespace, kube-system and any namespace labelled
-# runtimefit.dev/ignore=true are always left out.
+# The namespaces whose pods and workloads are checked. The release's namespace, kube-system, kube-node-lease and any
+# namespace labelled runtimefit.dev/ignore=true are always left out.
 namespaces:
   # If true, only namespaces labelled runtimefit.dev/enabled=true are checked.
   optIn: false
@@ -173,6 +174,7 @@ serviceAccount:
   # If false, name an existing service account below.
   create: true
   name: ''
+  # Name the cloud's role here if config.images.identities is set. The audit's account has annotations of its own.
   annotations: {}
 rbac:
   # If false, the chart creates no roles or bindings, and you grant the same access yourself.

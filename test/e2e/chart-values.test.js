@@ -177,6 +177,85 @@ await t.test('rendering', needs('helm'), async (t) => {
     ]);
   });
 
+  await t.test('GKE finds no entry unsafe', async (t) => {
+    for (const { name, rules, namespaceSelector } of (await render({}))('WebhookConfiguration').flatMap(
+      ({ webhooks }) => webhooks,
+    )) {
+      const leftOut = namespaceSelector?.matchExpressions[0].values ?? [];
+      const scope = ['kube-system', 'kube-node-lease'].every((each) => leftOut.includes(each))
+        ? 'Namespaced'
+        : 'Cluster';
+      t.strictSame([...new Set(rules.map((rule) => rule.scope))], [scope], name);
+    }
+  });
+
+  await t.test("the audit may list each kind of workload, the user's own included", async (t) => {
+    const workloads = ['Runner', 'Proxy', 'Gateway', 'Sandbox'].map((kind) => ({
+      group: 'example.com',
+      kind,
+      templates: ['spec'],
+    }));
+    const roles = (await render({ audit: { schedule: '@hourly' }, config: { workloads } }))('ClusterRole');
+    const granted = roles
+      .find(({ metadata }) => metadata.name === 'runtimefit-audit')
+      .rules.flatMap(({ apiGroups, resources }) => resources.map((resource) => `${resource}.${apiGroups}`));
+    const wanted = [...['runners', 'proxies', 'gateways', 'sandboxes'].map((resource) => `${resource}.example.com`)];
+    t.strictSame(
+      wanted.filter((resource) => !granted.includes(resource)),
+      [],
+    );
+  });
+
+  await t.test('pods that read images get what their cloud identities need', async (t) => {
+    const identities = { 'a.example': 'aws', 'b.example:5000': 'azure', 'c.example': 'google' };
+    const audit = { schedule: '@hourly', readImages: true };
+    const all = await render({ ...reading({ identities }), audit, networkPolicy: { enabled: true } });
+    const pods = ['Deployment', 'CronJob', 'Pod'].map((kind) => podOf(all(kind)[0]));
+    t.strictSame(
+      pods.map(({ metadata }) => metadata.labels['azure.workload.identity/use']),
+      ['true', 'true', undefined],
+    );
+    t.ok(pods[1].spec.containers[0].args.includes('--identities'));
+    const textOf = ({ to = [], ports }) =>
+      [...to.map(({ ipBlock }) => ipBlock.cidr), ...ports.map(({ port }) => port)].join();
+    for (const { spec } of all('NetworkPolicy')) {
+      t.strictSame(spec.egress.slice(3).map(textOf), [
+        '443,5000',
+        '169.254.170.23/32,fd00:ec2::23/128,80',
+        '169.254.169.254/32,80,8080',
+        '169.254.169.252/32,988,987',
+      ]);
+    }
+    const unused = {
+      config: { images: { identities } },
+      audit: { schedule: '@hourly' },
+      networkPolicy: { enabled: true },
+    };
+    t.notMatch(
+      (await template(unused)).stdout,
+      /ipBlock|azure\.workload|--identities/,
+      'and other pods get none of it',
+    );
+  });
+
+  await t.test('without the webhook, only the audit is installed', async (t) => {
+    const all = await render({ ...EVERYTHING, webhook: { enabled: false }, config: { mode: 'audit' } });
+    t.strictSame(
+      all()
+        .map(({ kind, metadata }) => `${kind}/${metadata.name}`)
+        .sort(),
+      [
+        'ClusterRole/runtimefit-audit',
+        'ClusterRoleBinding/runtimefit-audit',
+        'ConfigMap/runtimefit',
+        'CronJob/runtimefit-audit',
+        'NetworkPolicy/runtimefit-jobs',
+        'ServiceAccount/runtimefit-audit',
+      ],
+    );
+    t.strictSame(load(all('ConfigMap')[0].data['config.yaml']), { mode: 'no-webhook' });
+  });
+
   await t.test('a wrong value is refused by name', async (t) => {
     const cases = [
       [{ replicas: 3 }, 'replicas'],
@@ -195,6 +274,8 @@ await t.test('rendering', needs('helm'), async (t) => {
       [{ ...reading({ registries: ['a.example:*'] }), networkPolicy: { enabled: true } }, 'networkPolicy.extraEgress'],
       [{ proxy: { httpsProxy: 'proxy.example:3128' } }, 'httpsProxy'],
       [{ audit: { schedule: '@hourly', serviceAccount: { name: 'runtimefit' } } }, 'must not be able to write'],
+      [{ webhook: { enabled: false } }, 'Set audit.schedule'],
+      [{ config: { mode: 'no-webhook' } }, 'Set webhook.enabled to false'],
       [{ fullnameOverride: '1st' }, 'Set fullnameOverride to a name that starts with a letter'],
       [{ serviceAccount: { create: false } }, 'serviceAccount.name'],
       [{ autoscaling: { enabled: true, minReplicas: 7 } }, 'autoscaling.maxReplicas'],

@@ -31,6 +31,7 @@ registry:
   podPullSecrets: {}
 proxy: {}
 webhook:
+  enabled: true
   annotations: {}
   timeoutSeconds: 2
   failurePolicy:

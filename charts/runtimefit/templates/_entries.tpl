@@ -30,12 +30,13 @@ Under the scope "all" there is no condition.
 {{- end -}}
 {{- end -}}
 
+{{/* GKE reports a webhook as unsafe unless it leaves out both system namespaces and each of its rules has a scope. */}}
 {{- define "runtimefit.namespaced" -}}
 namespaceSelector:
   matchExpressions:
     - key: kubernetes.io/metadata.name
       operator: NotIn
-      values: {{ concat (list .Release.Namespace "kube-system") .Values.namespaces.exclude | uniq | toJson }}
+      values: {{ concat (list .Release.Namespace "kube-system" "kube-node-lease") .Values.namespaces.exclude | uniq | toJson }}
     - { key: runtimefit.dev/ignore, operator: NotIn, values: ["true"] }
     {{- if .Values.namespaces.optIn }}
     - { key: runtimefit.dev/enabled, operator: In, values: ["true"] }
@@ -45,7 +46,7 @@ namespaceSelector:
 {{- define "runtimefit.entry.pods" -}}
 failurePolicy: {{ .Values.webhook.failurePolicy.pods }}
 rules:
-  - { apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE] }
+  - { apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE], scope: Namespaced }
 {{ include "runtimefit.namespaced" . }}
 objectSelector:
   matchExpressions:
@@ -59,7 +60,7 @@ matchConditions:
 {{- define "runtimefit.entry.pods-applied-again" -}}
 failurePolicy: {{ .Values.webhook.failurePolicy.podsAppliedAgain }}
 rules:
-  - { apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [UPDATE] }
+  - { apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [UPDATE], scope: Namespaced }
 {{ include "runtimefit.namespaced" . }}
 matchConditions:
   - name: we-placed-it
@@ -70,7 +71,8 @@ matchConditions:
       has(oldObject.metadata.annotations) && "runtimefit.dev/placement" in oldObject.metadata.annotations
   - name: placement-differs
     expression: >-
-      object.spec.?nodeSelector != oldObject.spec.?nodeSelector || object.spec.?affinity != oldObject.spec.?affinity
+      object.spec.?nodeSelector != oldObject.spec.?nodeSelector || object.spec.?affinity != oldObject.spec.?affinity ||
+      object.spec.?tolerations != oldObject.spec.?tolerations
 {{- end -}}
 
 {{/* The match conditions for a workload. It takes the scope, and the CEL path from the workload to its pod template. */}}
@@ -90,8 +92,9 @@ rules:
     apiVersions: [v1]
     resources: [deployments, statefulsets, daemonsets, replicasets]
     operations: [CREATE, UPDATE]
-  - { apiGroups: [""], apiVersions: [v1], resources: [replicationcontrollers], operations: [CREATE, UPDATE] }
-  - { apiGroups: [batch], apiVersions: [v1], resources: [jobs], operations: [CREATE, UPDATE] }
+    scope: Namespaced
+  - { apiGroups: [""], apiVersions: [v1], resources: [replicationcontrollers], operations: [CREATE, UPDATE], scope: Namespaced }
+  - { apiGroups: [batch], apiVersions: [v1], resources: [jobs], operations: [CREATE, UPDATE], scope: Namespaced }
 {{ include "runtimefit.namespaced" . }}
 {{ include "runtimefit.templateConditions" (dict "scope" (include "runtimefit.scope" .) "template" "spec.?template") }}
 {{- end -}}
@@ -99,7 +102,7 @@ rules:
 {{- define "runtimefit.entry.cronjobs" -}}
 failurePolicy: Ignore
 rules:
-  - { apiGroups: [batch], apiVersions: [v1], resources: [cronjobs], operations: [CREATE, UPDATE] }
+  - { apiGroups: [batch], apiVersions: [v1], resources: [cronjobs], operations: [CREATE, UPDATE], scope: Namespaced }
 {{ include "runtimefit.namespaced" . }}
 {{ include "runtimefit.templateConditions" (dict "scope" (include "runtimefit.scope" .) "template" "spec.jobTemplate.spec.?template") }}
 {{- end -}}
@@ -111,6 +114,7 @@ rules:
     apiVersions: [v1, v1beta1, v1alpha1]
     resources: [runtimeclasses]
     operations: [CREATE, UPDATE]
+    scope: Cluster
 {{- end -}}
 
 {{- define "runtimefit.entry.pinnedimagesets" -}}
@@ -120,6 +124,7 @@ rules:
     apiVersions: [v1, v1alpha1]
     resources: [pinnedimagesets]
     operations: [CREATE, UPDATE]
+    scope: Cluster
 {{- end -}}
 
 {{- define "runtimefit.entry.machineconfigpools" -}}
@@ -129,6 +134,7 @@ rules:
     apiVersions: [v1]
     resources: [machineconfigpools]
     operations: [CREATE, UPDATE]
+    scope: Cluster
 matchConditions:
   - name: sets-changed
     expression: >-

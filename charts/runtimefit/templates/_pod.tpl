@@ -96,7 +96,13 @@ terminationMessagePolicy: FallbackToLogsOnError
 
 {{/* The files in the ConfigMap. The server reads them once, so the Deployment rolls its pods when they change. */}}
 {{- define "runtimefit.files" -}}
-{{- $files := dict "config.yaml" (printf "%s\n" (toYaml .Values.config)) -}}
+{{- $config := deepCopy .Values.config -}}
+{{- if not .Values.webhook.enabled -}}
+{{- $_ := set $config "mode" "no-webhook" -}}
+{{- else if eq (toString $config.mode) "no-webhook" -}}
+{{- fail "config.mode is no-webhook, in which the server does not start. Set webhook.enabled to false, or choose another mode" -}}
+{{- end -}}
+{{- $files := dict "config.yaml" (printf "%s\n" (toYaml $config)) -}}
 {{- range $name, $content := dict
   "client-ca.crt" .Values.certificate.client.caBundle
   "registry-ca.crt" .Values.registry.caBundle

@@ -5,6 +5,18 @@
 {{- if (.Values.config.images).registries }}true{{ end -}}
 {{- end -}}
 
+{{/* Takes the context and a cloud. Gives "true" if config.images.identities logs in to a host with that cloud's identity. */}}
+{{- define "runtimefit.usesCloud" -}}
+{{- if has (last .) (values (((first .).Values.config.images).identities | default dict)) }}true{{ end -}}
+{{- end -}}
+
+{{/* Azure's webhook gives an identity only to pods with this label. */}}
+{{- define "runtimefit.identityLabel" -}}
+{{- if and (include "runtimefit.usesCloud" (list . "azure")) (not (hasKey .Values.podLabels "azure.workload.identity/use")) }}
+azure.workload.identity/use: "true"
+{{- end }}
+{{- end -}}
+
 {{/* If the wait took the whole timeout, a slow registry would make the API server give up on the webhook. */}}
 {{- define "runtimefit.checkWait" -}}
 {{- $written := .Values.config.images.wait -}}
@@ -78,6 +90,7 @@
 {{- /* Token services and the storage that a registry redirects to are on the usual ports. */ -}}
 {{- $ports := ternary (list 443) (list 443 80) (empty .Values.registry.plainHttp) -}}
 {{- $hosts := (.Values.config.images).registries | default list -}}
+{{- $hosts = concat $hosts (keys ((.Values.config.images).identities | default dict) | sortAlpha) -}}
 {{- range regexFindAll `location\s*=\s*["'][^"'/]+` .Values.registry.mirrors -1 -}}
 {{- $hosts = append $hosts . -}}
 {{- end -}}

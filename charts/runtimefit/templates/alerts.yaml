@@ -1,5 +1,5 @@
 {{- include "runtimefit.applyDefaults" . -}}
-{{- if .Values.alerts.enabled -}}
+{{- if and .Values.webhook.enabled .Values.alerts.enabled -}}
 {{- $ours := printf "job=%q, namespace=%q" (include "runtimefit.fullname" .) .Release.Namespace -}}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule

@@ -7,6 +7,25 @@
 - apiGroups: [machineconfiguration.openshift.io]
   resources: [machineconfigpools, machineconfignodes, pinnedimagesets]
   verbs: [list]
+- { apiGroups: [karpenter.sh], resources: [nodepools], verbs: [list] }
+- { apiGroups: [karpenter.k8s.aws], resources: [ec2nodeclasses], verbs: [list] }
+- { apiGroups: [actions.github.com], resources: [autoscalingrunnersets], verbs: [list] }
+- { apiGroups: [apps.kruise.io], resources: [clonesets, statefulsets, daemonsets], verbs: [list] }
+- { apiGroups: [apps.openshift.io], resources: [deploymentconfigs], verbs: [list] }
+- { apiGroups: [argoproj.io], resources: [rollouts], verbs: [list] }
+- { apiGroups: [jobset.x-k8s.io], resources: [jobsets], verbs: [list] }
+- { apiGroups: [keda.sh], resources: [scaledjobs], verbs: [list] }
+- { apiGroups: [kubeflow.org], resources: [pytorchjobs, mpijobs], verbs: [list] }
+- { apiGroups: [leaderworkerset.x-k8s.io], resources: [leaderworkersets], verbs: [list] }
+- { apiGroups: [operators.coreos.com], resources: [clusterserviceversions], verbs: [list] }
+- { apiGroups: [ray.io], resources: [rayclusters, rayjobs, rayservices], verbs: [list] }
+- { apiGroups: [serving.knative.dev], resources: [services], verbs: [list] }
+{{- range .Values.config.workloads }}
+{{- /* The chart cannot ask the cluster for a kind's resource, so it takes the usual English plural. */}}
+{{- $stem := regexReplaceAll "(s|x|z|ch|sh)$" (lower .kind) "${1}e" }}
+{{- $stem = regexReplaceAll "([^aeiou])y$" $stem "${1}ie" }}
+- { apiGroups: [{{ quote .group }}], resources: [{{ print $stem "s" | quote }}], verbs: [list] }
+{{- end }}
 {{ include "runtimefit.mirrorRules" . }}
 - { apiGroups: [openreports.io], resources: [reports, clusterreports], verbs: [list, create, patch, delete] }
 {{- end }}
@@ -16,7 +35,7 @@
 {{- /* A CronJob's name has at most 52 characters. */}}
 {{- $name := print (include "runtimefit.fullname" . | trunc 46 | trimSuffix "-") "-audit" }}
 {{- $account := $audit.serviceAccount.name | default $name }}
-{{- if eq $account (include "runtimefit.serviceAccountName" .) }}
+{{- if and .Values.webhook.enabled (eq $account (include "runtimefit.serviceAccountName" .)) }}
 {{- fail "audit.serviceAccount.name is the webhook's service account, which must not be able to write. Name another one" }}
 {{- end }}
 {{- if $audit.serviceAccount.create }}
@@ -55,6 +74,9 @@ spec:
         metadata:
           labels:
             {{- include "runtimefit.jobLabels" (list . "audit") | nindent 12 }}
+            {{- if $audit.readImages }}
+            {{- include "runtimefit.identityLabel" . | indent 12 }}
+            {{- end }}
           {{- with $audit.podAnnotations }}
           annotations: {{ toJson . }}
           {{- end }}
@@ -71,6 +93,9 @@ spec:
                 - --config=/etc/runtimefit/config/config.yaml
                 {{- if $audit.readImages }}
                 - --registry
+                {{- if (.Values.config.images).identities }}
+                - --identities
+                {{- end }}
                 {{- include "runtimefit.registryArgs" . | indent 16 }}
                 {{- end }}
                 {{- range $audit.extraArgs }}
@@ -83,4 +108,6 @@ spec:
                 {{- include "runtimefit.volumeMounts" (list . $audit.readImages) | nindent 16 }}
           volumes:
             {{- include "runtimefit.volumes" (list . $audit.readImages) | nindent 12 }}
+{{- else if not .Values.webhook.enabled }}
+{{- fail "webhook.enabled is false and audit.schedule is empty, so nothing would run. Set audit.schedule to a cron schedule" }}
 {{- end }}

@@ -1,5 +1,5 @@
 {{- include "runtimefit.applyDefaults" . -}}
-{{- if eq .Values.certificate.mode "certManager" }}
+{{- if and .Values.webhook.enabled (eq .Values.certificate.mode "certManager") }}
 {{- $name := include "runtimefit.fullname" . }}
 {{- $issuerRef := .Values.certificate.certManager.issuerRef }}
 {{- if not $issuerRef }}

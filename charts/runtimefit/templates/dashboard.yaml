@@ -1,5 +1,5 @@
 {{- include "runtimefit.applyDefaults" . -}}
-{{- if .Values.dashboard.enabled -}}
+{{- if and .Values.webhook.enabled .Values.dashboard.enabled -}}
 apiVersion: v1
 kind: ConfigMap
 metadata:

@@ -1,4 +1,5 @@
 {{- include "runtimefit.applyDefaults" . -}}
+{{- if .Values.webhook.enabled }}
 {{- $name := include "runtimefit.fullname" . }}
 {{- $readsImages := include "runtimefit.readsImages" . }}
 {{- $portsKey := ternary "hostPorts" "ports" .Values.hostNetwork }}
@@ -41,6 +42,9 @@ spec:
     metadata:
       labels:
         {{- include "runtimefit.labelsWith" (list . .Values.podLabels) | nindent 8 }}
+        {{- if $readsImages }}
+        {{- include "runtimefit.identityLabel" . | indent 8 }}
+        {{- end }}
       annotations:
         {{- merge (dict "checksum/config" (include "runtimefit.files" . | sha256sum)) .Values.podAnnotations | toYaml | nindent 8 }}
     spec:
@@ -122,3 +126,4 @@ spec:
           secret:
             secretName: {{ include "runtimefit.secretName" . | quote }}
         {{- include "runtimefit.volumes" (list . $readsImages) | nindent 8 }}
+{{- end }}

@@ -1,5 +1,5 @@
 {{- include "runtimefit.applyDefaults" . -}}
-{{- if .Values.autoscaling.enabled -}}
+{{- if and .Values.webhook.enabled .Values.autoscaling.enabled -}}
 {{- if gt (int .Values.autoscaling.minReplicas) (int .Values.autoscaling.maxReplicas) -}}
 {{- fail "autoscaling.minReplicas is greater than autoscaling.maxReplicas. Lower the first or raise the second" -}}
 {{- end -}}

@@ -15,6 +15,18 @@
     {{- range include "runtimefit.registryPorts" (first .) | fromJsonArray }}
     - port: {{ . }}
     {{- end }}
+{{- if include "runtimefit.usesCloud" (list (first .) "aws") }}
+# The agent of EKS Pod Identity.
+- to: [{ ipBlock: { cidr: 169.254.170.23/32 } }, { ipBlock: { cidr: "fd00:ec2::23/128" } }]
+  ports: [{ port: 80 }]
+{{- end }}
+{{- if include "runtimefit.usesCloud" (list (first .) "google") }}
+# GKE's metadata server, with Dataplane V2 and without it.
+- to: [{ ipBlock: { cidr: 169.254.169.254/32 } }]
+  ports: [{ port: 80 }, { port: 8080 }]
+- to: [{ ipBlock: { cidr: 169.254.169.252/32 } }]
+  ports: [{ port: 988 }, { port: 987 }]
+{{- end }}
 {{- end }}
 {{- range $policy.extraEgress }}
 - {{ toJson . }}
@@ -22,6 +34,7 @@
 {{- end }}
 
 {{- if .Values.networkPolicy.enabled }}
+{{- if .Values.webhook.enabled }}
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -40,6 +53,7 @@ spec:
     {{- end }}
   egress:
     {{- include "runtimefit.egress" (list . (include "runtimefit.readsImages" .)) | nindent 4 }}
+{{- end }}
 ---
 # This lets the pods that run once reach the API server in a namespace that denies traffic by default.
 apiVersion: networking.k8s.io/v1

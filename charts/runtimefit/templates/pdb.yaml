@@ -1,5 +1,5 @@
 {{- include "runtimefit.applyDefaults" . -}}
-{{- if .Values.podDisruptionBudget.enabled -}}
+{{- if and .Values.webhook.enabled .Values.podDisruptionBudget.enabled -}}
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:

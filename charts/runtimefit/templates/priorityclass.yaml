@@ -1,5 +1,5 @@
 {{- include "runtimefit.applyDefaults" . -}}
-{{- if not .Values.priorityClassName -}}
+{{- if and .Values.webhook.enabled (not .Values.priorityClassName) -}}
 apiVersion: scheduling.k8s.io/v1
 kind: PriorityClass
 metadata:

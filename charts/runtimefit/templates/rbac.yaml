@@ -5,11 +5,14 @@
 - apiGroups: [machineconfiguration.openshift.io]
   resources: [machineconfigpools, pinnedimagesets]
   verbs: [list, watch]
+- { apiGroups: [karpenter.sh], resources: [nodepools], verbs: [list, watch] }
+- { apiGroups: [karpenter.k8s.aws], resources: [ec2nodeclasses], verbs: [list, watch] }
 {{- if include "runtimefit.readsImages" . }}
 {{ include "runtimefit.mirrorRules" . }}
 {{- end }}
 {{- end }}
 
+{{- if .Values.webhook.enabled }}
 {{- $name := include "runtimefit.fullname" . }}
 {{- $account := include "runtimefit.serviceAccountName" . }}
 {{- if .Values.serviceAccount.create }}
@@ -22,6 +25,7 @@
 {{- if .Values.registry.podPullSecrets.enabled }}
 {{- $rules := `- { apiGroups: [""], resources: [secrets], verbs: [get] }` }}
 {{ include "runtimefit.grant" (dict "root" . "name" (print $name "-pod-pull-secrets") "accounts" (list $account) "namespaces" .Values.registry.podPullSecrets.namespaces "rules" $rules) }}
+{{- end }}
 {{- end }}
 {{- end }}
 {{- end }}

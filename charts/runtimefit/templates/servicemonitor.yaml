@@ -1,5 +1,5 @@
 {{- include "runtimefit.applyDefaults" . -}}
-{{- if .Values.serviceMonitor.enabled -}}
+{{- if and .Values.webhook.enabled .Values.serviceMonitor.enabled -}}
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
 metadata:

@@ -1,4 +1,5 @@
 {{- include "runtimefit.applyDefaults" . -}}
+{{- if .Values.webhook.enabled }}
 {{- /* The generated Secret is in this file because its CA must match the caBundle, and each rendering makes a new CA. */ -}}
 {{- $mode := .Values.certificate.mode }}
 {{- $caBundle := "" }}
@@ -60,4 +61,5 @@ webhooks:
         path: /{{ $route }}
     {{- include (print "runtimefit.entry." .) $ | nindent 4 }}
   {{- end }}
+{{- end }}
 {{- end }}

@@ -7,7 +7,7 @@
   verbs: [create, patch]
 {{- end }}
 
-{{- if .Values.selfTest.enabled }}
+{{- if and .Values.webhook.enabled .Values.selfTest.enabled }}
 {{- /* All four objects share one name, because `helm test --logs` in Helm 3 asks for a pod named after each of them. */}}
 {{- $name := print (include "runtimefit.fullname" .) "-self-test" }}
 {{- $hook := dict "helm.sh/hook" "test" "helm.sh/hook-weight" "-1" "helm.sh/hook-delete-policy" "before-hook-creation,hook-succeeded,hook-failed" }}
