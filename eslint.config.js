@@ -17,7 +17,7 @@ const layers = {
   manifests: ['text', 'kube', 'policy'],
   config: ['text', 'kube', 'windows', 'policy', 'manifests'],
   net: [],
-  cluster: ['text', 'kube', 'policy', 'net'],
+  cluster: ['text', 'kube', 'policy', 'manifests', 'net'],
   registry: ['text', 'kube', 'images', 'manifests', 'net'],
   binaries: ['text', 'kube', 'images', 'registry'],
   report: ['text', 'kube', 'policy', 'manifests'],

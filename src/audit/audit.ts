@@ -3,9 +3,9 @@ import type { State } from '../gather/cluster/state.js';
 import { evidenceOf, surroundingsOf, type Job } from '../gather/surroundings.js';
 import type { Workloads } from '../gather/cluster/workloads.js';
 import { nameOf } from '../kube/object.js';
-import { decide } from '../policy/decide.js';
+import { decide, decidePulls } from '../policy/decide.js';
 import type { Context } from '../policy/rule.js';
-import { pullFindings, pullNotes } from '../policy/rules/sets/set-failed.js';
+import { pullNotes } from '../policy/subjects/set-pulls.js';
 import { pullReportsOf, pullSubject } from '../policy/subjects/set-pulls.js';
 import { coverageOf } from '../report/coverage.js';
 import type { Report } from '../report/report.js';
@@ -31,7 +31,7 @@ async function judgePulls(state: State, context: Context, report: Report): Promi
   for (const { kind, object } of sets) {
     const subject = pullSubject(object, reports, state.view);
     const identity = { kind, namespace: undefined, name: subject.set.name };
-    for (const finding of pullFindings(subject, context)) report.add(finding, identity);
+    for (const finding of decidePulls(subject, context).findings) report.add(finding, identity);
     report.notes.push(...pullNotes(subject).map((message) => ({ message })));
   }
 }

@@ -22,10 +22,6 @@ export interface AstrayPod extends Identity {
   readonly isReplaced: boolean;
 }
 
-function requestOf({ kind, object, workload }: Member): Request {
-  return { kind, object, namespace: workload.namespace };
-}
-
 /** Judges workloads and pods as they stream past, and keeps only what it will report. */
 export class Auditor {
   readonly classesInUse = new Set<string>();
@@ -54,10 +50,15 @@ export class Auditor {
       if (group) group.push(member);
       else groups.set(key, [member]);
     }
-    await this.readImages([...groups.values()].map(([first]) => requestOf(first)));
+    await this.readImages([...groups.values()].map(([first]) => this.#requestOf(first)));
     for (const group of groups.values()) this.#judge(group);
     // A pod that its kubelet refused has ended, so finished pods are looked at here too.
     for (const member of members) if (member.kind === 'Pod') this.#observe(member);
+  }
+
+  #requestOf(member: Member): Request {
+    const { kind, object, workload } = member;
+    return { kind, object, namespace: workload.namespace, owner: this.#findings.ownerOf(member) };
   }
 
   /** Holds all that the rules read of a pod, with the kind of its node in place of the node's name. */
@@ -73,7 +74,7 @@ export class Auditor {
 
   #judge(group: Alike): void {
     const [member] = group;
-    const request = requestOf(member);
+    const request = this.#requestOf(member);
     const decision = decide(request, this.context);
     const coverage = coverageOf(request, this.context, decision);
     group.forEach(() => this.report.tally(coverage, member.workload));
@@ -90,7 +91,7 @@ export class Auditor {
     if (member.workload.kind !== 'Pod') this.#templates.add(workload);
     if (isOwnedPod(member)) this.#judgeAsTemplate(member, decision.findings);
     const isPlaced = changesPlacement(subject.placement) && !subject.authored.record;
-    const patch = isPlaced ? podPatch(subject, this.context.config) : [];
+    const patch = isPlaced ? podPatch(subject, this.context) : [];
     if (patch.length > 0) this.report.patches.push({ ...member.workload, patch });
   }
 
@@ -102,7 +103,7 @@ export class Auditor {
     this.#findings.add(findings, group, astray || isStale);
     // The finding about a pod's node names the pod already, and says more.
     if (subject && !(astray && findings.length > 0)) {
-      this.#findings.add(unplacedFindings(member, subject, this.context), group, true);
+      this.#findings.add(unplacedFindings(member, this.#requestOf(member), this.context), group, true);
     }
   }
 
@@ -110,13 +111,13 @@ export class Auditor {
   #judgeAsTemplate(member: Member, found: readonly Finding[]): void {
     const object = unbound(member.object);
     if (object === member.object) return;
-    const { findings } = decide({ ...requestOf(member), object: { ...object, status: undefined } }, this.context);
+    const { findings } = decide({ ...this.#requestOf(member), object: { ...object, status: undefined } }, this.context);
     const further = findings.filter(({ rule }) => !found.some((finding) => finding.rule === rule));
     this.#findings.add(further, [member], false);
   }
 
   #observe(member: Member): void {
-    const failures = this.evidence.observe(member.object, this.context);
+    const failures = this.evidence.observe(member.object, this.context, this.#findings.ownerOf(member));
     this.#findings.add(failures, [member], true);
     if (failures.length > 0 && !member.isFinished) this.#noteAstray(member);
   }

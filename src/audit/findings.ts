@@ -3,7 +3,6 @@ import type { Member } from '../gather/cluster/workloads.js';
 import { at, type JsonObject } from '../kube/json.js';
 import { ALLOW_ANNOTATION } from '../kube/names.js';
 import { nameOf } from '../kube/object.js';
-import { withoutAllowed } from '../policy/allow.js';
 import type { Finding } from '../policy/rule.js';
 import { describeIdentity, type Report, type ReportedFinding } from '../report/report.js';
 
@@ -27,13 +26,17 @@ export class WorkloadFindings {
     this.#allowing.set(describeIdentity(workload), { metadata: { annotations: { [ALLOW_ANNOTATION]: allowed } } });
   }
 
+  ownerOf({ workload }: Member): JsonObject | undefined {
+    return this.#allowing.get(describeIdentity(workload));
+  }
+
   /** With `isNamed`, the findings list every pod, and not only a count and an example. */
   add(findings: readonly Finding[], group: Alike, isNamed: boolean): void {
     if (findings.length === 0) return;
     const [first] = group;
     const workload = describeIdentity(first.workload);
     const counted = new Set<ReportedFinding>();
-    for (const finding of withoutAllowed([...findings], this.#allowing.get(workload) ?? {})) {
+    for (const finding of findings) {
       const key = JSON.stringify([workload, finding.rule, finding.value]);
       const reported = this.#reported.get(key) ?? this.report.add(finding, first.workload);
       this.#reported.set(key, reported);

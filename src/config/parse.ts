@@ -100,8 +100,8 @@ export function parseConfig(content: unknown): Config {
       handlerAnnotations: pods?.handlerAnnotations
         ? handlerAnnotations(pods.handlerAnnotations)
         : defaultConfig.pods.handlerAnnotations,
-      narrow: pods?.narrow,
-      placeByHandler: pods?.placeByHandler,
+      narrow: pods?.narrow ?? defaultConfig.pods.narrow,
+      placeByHandler: pods?.placeByHandler ?? defaultConfig.pods.placeByHandler,
       preferArchitecture: pods?.preferArchitecture ?? undefined,
     },
     nodePools: nodePools ? declaredPools(nodePools) : undefined,

@@ -67,9 +67,9 @@ function imageRows({ containers }: Pod, { images }: Needs): ImageRow[] {
   });
 }
 
-function whyPlaced({ pod, placement, isInScope }: PodSubject, namespace: string | undefined, context: Context): string {
+function whyPlaced({ pod, placement, passage }: PodSubject, namespace: string | undefined, context: Context): string {
   const { view, config } = context;
-  if (isInScope) {
+  if (passage.isInScope) {
     const isIdle = config.mode === 'audit' && placement.additions.length > 0;
     return isIdle ? 'The configuration has mode: audit, so the webhook adds nothing.' : REASONS[placement.reason];
   }
@@ -100,13 +100,13 @@ function ofPod(pod: Pod, object: JsonObject, context: Context): Omit<Explanation
     const summary = `Its class ${quote(pod.className)} was not found, so the nodes that it can land on are not known.`;
     return { summary, patch: [], nodes: [] };
   }
-  const subject = podSubject(pod, namespace, 'manifest', context);
+  const subject = podSubject(pod, namespace, context);
   const { runtimeClass, needs } = subject;
   const { nodeName } = asObject(object.spec);
   const isBound = pod.kind === 'Pod' && nodeName !== pod.nodeName;
   const isWaiting = pod.kind === 'Pod' && pod.isPending && nodeName === undefined;
   const where = isBound ? `It is on the node ${quote(nodeName)}. ` : '';
-  const when = (isBound || isWaiting) && subject.isInScope ? 'If it were created now: ' : '';
+  const when = (isBound || isWaiting) && subject.passage.isInScope ? 'If it were created now: ' : '';
   return {
     summary: where + when + whyPlaced(subject, namespace, context),
     class: runtimeClass && { name: runtimeClass.name, handler: runtimeClass.handler },
@@ -114,7 +114,7 @@ function ofPod(pod: Pod, object: JsonObject, context: Context): Omit<Explanation
     os: pod.os,
     images: imageRows(pod, needs),
     placed: asString(pod.annotations[PLACEMENT_ANNOTATION]),
-    patch: subject.isInScope ? podPatch(subject, context.config) : [],
+    patch: podPatch(subject, context),
     nodes: podRows(subject, isWaiting, context),
   };
 }

@@ -3,9 +3,9 @@ import type { JsonObject } from '../kube/json.js';
 import { kindOf, nameOf } from '../kube/object.js';
 import { poolsOfNode, readPinnedImageSet, readPool, takesSet } from '../kube/openshift.js';
 import { fieldOf } from '../kube/path.js';
-import { decide } from '../policy/decide.js';
+import { decide, decidePulls } from '../policy/decide.js';
 import type { Context, Finding } from '../policy/rule.js';
-import { pullFindings, pullNotes } from '../policy/rules/sets/set-failed.js';
+import { pullNotes } from '../policy/subjects/set-pulls.js';
 import { pullReportsOf, pullSubject, type NodePull, type PullSubject } from '../policy/subjects/set-pulls.js';
 
 export interface PoolStatus {
@@ -104,7 +104,9 @@ export function pinningStatusOf(
     sets: subjects.map(setStatusOf),
     findings: [
       ...about(kind, name, decide({ kind, object }, context).findings),
-      ...subjects.flatMap((subject) => about('PinnedImageSet', subject.set.name, pullFindings(subject, context))),
+      ...subjects.flatMap((subject) =>
+        about('PinnedImageSet', subject.set.name, decidePulls(subject, context).findings),
+      ),
     ],
     notes: [
       ...(unknown.length > 0 ? [`no ${unknown.join(' or ')} are known, so some nodes may be missing here`] : []),

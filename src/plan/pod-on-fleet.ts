@@ -4,14 +4,15 @@ import { Budget } from '../kube/budget.js';
 import type { JsonObject } from '../kube/json.js';
 import { ARCH_LABEL } from '../kube/names.js';
 import type { Node } from '../kube/node.js';
+import { namespaceOf } from '../kube/object.js';
 import { readPod, type Pod } from '../kube/pod.js';
-import { decide, podToAdmit } from '../policy/decide.js';
+import { decide, podSubject } from '../policy/decide.js';
 import type { ImageInability } from '../policy/needs/inability.js';
 import { Needs, hostOf } from '../policy/needs/needs.js';
 import { hostBuild } from '../policy/needs/hosts.js';
 import { reachable } from '../policy/placement/placement.js';
 import type { Context } from '../policy/rule.js';
-import { PodSubject } from '../policy/subjects/pod.js';
+import type { PodSubject } from '../policy/subjects/pod.js';
 import { describeBuild, type Releases } from '../windows/releases.js';
 
 export type Images = ReadonlyMap<string, ImageFacts>;
@@ -37,8 +38,7 @@ export class PodOnFleet {
     images: Images | undefined,
   ) {
     const pod = (this.pod = podOf(object));
-    const isPlaced = context.config.mode === 'enforce' && podToAdmit({ kind: 'Pod', object }, context) !== undefined;
-    const subject = (this.subject = new PodSubject(pod, isPlaced, 'manifest', context));
+    const subject = (this.subject = podSubject(pod, namespaceOf(object), context));
     this.needs =
       images === context.images
         ? subject.needs

@@ -56,7 +56,12 @@ export const defaultConfig: Config = {
     scope: 'class',
     placement: 'auto',
     handlerAnnotations: new Map([['kubernetes.io/runtimehandler', new Globs(['runhcs-*'])]]),
+    narrow: 'when-needed',
+    placeByHandler: true,
+    preferArchitecture: undefined,
   },
+  nodePools: undefined,
+  workloads: undefined,
   images: { registries: new Globs([]), waitMs: 1000 },
   pinnedImages: { reserve: 16 * 2 ** 30 },
 };

@@ -1,132 +1,156 @@
+// The ways to judge an object. Only this file knows who is calling.
 import { OverBudget } from '../kube/budget.js';
 import type { JsonObject } from '../kube/json.js';
-import { isBeingDeleted, kindOf, namespaceOf, type Kind } from '../kube/object.js';
-import { readPod, type Pod } from '../kube/pod.js';
-import { withoutAllowed } from './allow.js';
-import { ALLOWED, asWarning, decision, notJudged, type Decision } from './decision.js';
-import { podPatch } from './subjects/pod-patch.js';
+import { isBeingDeleted, kindOf, namespaceOf } from '../kube/object.js';
+import type { PodEvent } from '../kube/pod-state.js';
+import { editsInObject, pathInObject, readPod, type Pod } from '../kube/pod.js';
+import { ALLOWED, conclude, joined, notJudged, type Decision } from './decision.js';
+import type { Passage } from './passage.js';
 import { restorePatch } from './patch/restore.js';
+import { hasUnknownClass, isClusterScoped, isExempt, podToJudge, podsToJudge, type Request } from './request.js';
 import { applyRules, type Context, type Finding } from './rule.js';
 import { classRules } from './rules/classes/index.js';
+import { podFailing } from './rules/handlers/pod-failing.js';
 import { manifestRules } from './rules/manifests/index.js';
 import { podRules, unknownClassRules } from './rules/pods/index.js';
+import { podUnpatched } from './rules/pods/pod-unpatched.js';
 import { poolRules, setRules } from './rules/sets/index.js';
+import { setFailed } from './rules/sets/set-failed.js';
 import { isInScope } from './scope.js';
-import type { Stage } from './stage.js';
 import { ClassSubject } from './subjects/class.js';
 import { poolSubject, setSubject } from './subjects/openshift.js';
+import { podPatch } from './subjects/pod-patch.js';
 import { PodSubject } from './subjects/pod.js';
+import type { PullSubject } from './subjects/set-pulls.js';
 
 export { ALLOWED, notJudged, type Decision } from './decision.js';
+export { hasUnknownClass, isClusterScoped, podToAdmit, podToJudge, podsToJudge, type Request } from './request.js';
 
-/** A request to create or update an object. */
-export interface Request {
-  readonly object: JsonObject;
-  /** The object as it was, if the write is an update. */
-  readonly oldObject?: JsonObject | undefined;
-  /** A caller gives these if the object itself does not state them. */
-  readonly kind?: Kind | undefined;
-  readonly namespace?: string | undefined;
+/** Who judges the object: a command or a program, /mutate or /validate. */
+type Stage = 'manifest' | 'mutating' | 'validating';
+
+function passageOf(pod: Pod, isInScope: boolean, stage: Stage, { caller, config }: Context): Passage {
+  const isOffline = stage === 'manifest';
+  const isEnforced = config.mode === 'enforce';
+  const isInCluster = isOffline && pod.isStored && caller !== 'check';
+  const isFinal = stage === 'validating' && pod.kind === 'Pod';
+  return {
+    isInScope,
+    isAccepted: isInCluster || (!isOffline && pod.kind === 'Pod'),
+    isInCluster,
+    isFinal,
+    isPatched: isInScope && isEnforced && !isFinal && !pod.isMirror,
+    knowsMore: isOffline,
+    unplaced: isFinal && isEnforced ? 'passed' : isOffline && !isEnforced ? 'no-webhook' : undefined,
+  };
 }
 
-function isExempt(pod: Pod, namespace: string | undefined, { view }: Context): boolean {
-  return pod.optedOut || (namespace !== undefined && view.ignoredNamespaces.has(namespace));
-}
-
-/** The pod names a RuntimeClass that the view of the cluster does not have. */
-export function hasUnknownClass({ className }: Pod, { view }: Context): boolean {
-  return className !== undefined && !view.classes.has(className);
-}
-
-/** The pod or pod template in the object, unless it or its namespace has opted out. */
-export function podToJudge(request: Request, context: Context): Pod | undefined {
-  const { object, kind = kindOf(object), namespace = namespaceOf(object) } = request;
-  const pod = kind && readPod(kind, object);
-  return pod && !isExempt(pod, namespace, context) ? pod : undefined;
-}
-
-/** The pod or pod template in the object, if the webhook judges it. The commands also judge pods outside its scope. */
-export function podToAdmit(request: Request, context: Context): Pod | undefined {
-  const pod = podToJudge(request, context);
-  return pod && isInScope(pod, request.namespace ?? namespaceOf(request.object), context.config) ? pod : undefined;
-}
-
-/** The subject for any pod, an exempt one included. Throws OverBudget where the pod is too costly to judge. */
-export function podSubject(pod: Pod, namespace: string | undefined, stage: Stage, context: Context): PodSubject {
+/** A command's subject for any pod, an exempt one included. Throws OverBudget where the pod is too costly to judge. */
+export function podSubject(pod: Pod, namespace: string | undefined, context: Context): PodSubject {
   const isScoped =
     !isExempt(pod, namespace, context) && !hasUnknownClass(pod, context) && isInScope(pod, namespace, context.config);
-  return new PodSubject(pod, isScoped, stage, context);
+  return new PodSubject(pod, passageOf(pod, isScoped, 'manifest', context), context);
+}
+
+/** Turns a finding about a pod into one about the object that holds it. */
+function inObject({ edits, ...finding }: Finding, pod: Pod): Finding {
+  const ofObject = edits ? editsInObject(pod, edits) : [];
+  return { ...finding, path: pathInObject(pod, finding.path), ...(ofObject.length > 0 && { edits: ofObject }) };
 }
 
 function podDecision(request: Request, pod: Pod, stage: Stage, context: Context): Decision {
-  const { object, namespace = namespaceOf(object) } = request;
+  const { object, owner, namespace = namespaceOf(object) } = request;
   const isScoped = isInScope(pod, namespace, context.config);
   if (!isScoped && stage !== 'manifest') return ALLOWED;
   // An unknown class may bring selectors, tolerations or Hyper-V, so nothing can be said about the pod's nodes.
-  const subject = hasUnknownClass(pod, context) ? undefined : new PodSubject(pod, isScoped, stage, context);
-  const patch = subject && stage !== 'validating' ? podPatch(subject, context.config) : [];
-  if (stage === 'mutating') return decision([], context, patch);
+  const subject = hasUnknownClass(pod, context)
+    ? undefined
+    : new PodSubject(pod, passageOf(pod, isScoped, stage, context), context);
+  const patch = subject ? podPatch(subject, context) : [];
+  if (stage === 'mutating') return { allowed: true, findings: [], patch };
 
   const found = subject ? applyRules(podRules, subject, context) : applyRules(unknownClassRules, pod, context);
-  // Refusing a mirror pod would only hide a pod that is already running.
-  const mayDeny = isScoped && (pod.kind === 'Pod' ? !pod.isMirror : context.caller === 'check');
-  const findings = withoutAllowed(found, object, pod).map((finding) => ({
-    ...(mayDeny ? finding : asWarning(finding)),
-    path: [...pod.path, ...finding.path],
-  }));
-  return decision(findings, context, patch);
+  const isCheck = context.caller === 'check';
+  // What the API server itself refuses is a denial only in a manifest that is about to be applied.
+  const isMoot = ({ refused }: Finding): boolean => (subject ? refused && context.caller === 'audit' : !isCheck);
+  const findings = found.map((finding) => inObject(isMoot(finding) ? { ...finding, action: 'warn' } : finding, pod));
+  // The webhook denies only pods, and refusing a mirror pod would only hide a pod that is already running.
+  const mayDeny = (): boolean => isScoped && (pod.kind === 'Pod' ? !pod.isMirror : isCheck);
+  return conclude(findings, [object, pod.template, owner], context, { mayDeny, patch });
 }
 
-function judgePod(request: Request, stage: Stage, context: Context): Decision {
-  const pod = podToJudge(request, context);
+function judgePod(request: Request, pod: Pod, stage: Stage, context: Context): Decision {
   try {
-    return pod ? podDecision(request, pod, stage, context) : ALLOWED;
+    return podDecision(request, pod, stage, context);
   } catch (error) {
     if (!(error instanceof OverBudget)) throw error;
     return notJudged(
-      pod?.kind,
+      pod.kind,
       context,
       'it has too many affinity terms, tolerations or containers to compare with every node',
     );
   }
 }
 
-/** The kinds that have rules but hold no pod. */
-export function isClusterScoped(kind: Kind | undefined): boolean {
-  return kind === 'RuntimeClass' || kind === 'PinnedImageSet' || kind === 'MachineConfigPool';
+function judgePods(request: Request, stage: Stage, context: Context): Decision {
+  const pods = podsToJudge(request, context);
+  const decisions = pods.map((pod) => judgePod(request, pod, stage, context));
+  if (decisions.length <= 1) return decisions[0] ?? ALLOWED;
+  const patches = pods.map(({ path }, index) => ({ path, patch: decisions[index]?.patch ?? [] }));
+  return { ...joined(decisions), patches: patches.filter(({ patch }) => patch.length > 0) };
 }
 
 /** A fault that the old object had does not block an update, or nobody could label or finalize that object. */
-function clusterFindings({ object, oldObject, kind = kindOf(object) }: Request, context: Context): Finding[] {
+function judgeClusterScoped({ object, oldObject, kind = kindOf(object) }: Request, context: Context): Decision {
   const findingsOf = (judged: JsonObject): Finding[] => {
     if (kind === 'PinnedImageSet') return applyRules(setRules, setSubject(judged), context);
     if (kind === 'MachineConfigPool') return applyRules(poolRules, poolSubject(judged), context);
     return applyRules(classRules, new ClassSubject(judged, oldObject, context), context);
   };
-  const findings = withoutAllowed(findingsOf(object), object);
-  if (!oldObject || findings.length === 0) return findings;
+  const findings = findingsOf(object);
   const identity = ({ rule, value }: Finding): string => `${rule} ${value}`;
-  const inherited = new Set(findingsOf(oldObject).map(identity));
-  return findings.map((finding) => (inherited.has(identity(finding)) ? asWarning(finding) : finding));
+  const inherited = new Set(oldObject && findings.length > 0 ? findingsOf(oldObject).map(identity) : []);
+  return conclude(findings, [object], context, { mayDeny: (finding) => !inherited.has(identity(finding)) });
 }
 
 function judge(request: Request, stage: Stage, context: Context): Decision {
   const { object, oldObject, kind = kindOf(object) } = request;
   // Creation clears a deletionTimestamp, and only after the mutating webhooks have run.
   if (oldObject && (kind === 'Pod' || isBeingDeleted(object))) return ALLOWED;
-  return isClusterScoped(kind)
-    ? decision(clusterFindings(request, context), context)
-    : judgePod(request, stage, context);
+  return isClusterScoped(kind) ? judgeClusterScoped(request, context) : judgePods(request, stage, context);
 }
 
 /** What the API server and the two webhooks together make of a manifest. It reads its arguments and changes none. */
 export function decide(request: Request, context: Context): Decision {
-  const judged = judge(request, 'manifest', context);
   const { object } = request;
-  const ofManifest = withoutAllowed(applyRules(manifestRules, object, context), object);
-  return ofManifest.length === 0
-    ? judged
-    : { ...judged, ...decision([...ofManifest, ...judged.findings], context, judged.patch) };
+  const judged = judge(request, 'manifest', context);
+  const ofManifest = applyRules(manifestRules, object, context);
+  return ofManifest.length === 0 ? judged : { ...judged, ...joined([conclude(ofManifest, [object], context), judged]) };
+}
+
+/** Whether a stored pod was created without its placement. Give it the pod as it was before the scheduler bound it. */
+export function decideUnplaced(request: Request, context: Context): Decision {
+  const { object, owner, namespace = namespaceOf(object) } = request;
+  const pod = podToJudge(request, context);
+  if (!pod || hasUnknownClass(pod, context)) return ALLOWED;
+  const passage = passageOf(pod, isInScope(pod, namespace, context.config), 'manifest', context);
+  if (!passage.isPatched) return ALLOWED;
+  const subject = new PodSubject(pod, { ...passage, unplaced: 'created' }, context);
+  return conclude(applyRules([podUnpatched], subject, context), [object, owner], context);
+}
+
+/** What a stored pod's status and events say. The webhook never has a status to read, so `decide` leaves this out. */
+export function decideFailure(request: Request, events: readonly PodEvent[], context: Context): Decision {
+  const { object, owner } = request;
+  const findings = applyRules([podFailing], { pod: object, events }, context);
+  return findings.length > 0 && podToJudge({ ...request, kind: 'Pod' }, context)
+    ? conclude(findings, [object, owner], context)
+    : ALLOWED;
+}
+
+/** What the nodes report of a set. The webhook leaves this out, because an update to a failed set is usually the fix. */
+export function decidePulls(subject: PullSubject, context: Context): Decision {
+  return conclude(applyRules([setFailed], subject, context), [subject.object], context);
 }
 
 /** The validating webhook, which runs every rule on the final object. */
@@ -142,10 +166,10 @@ export function mutate(request: Request, context: Context): Decision {
     const refused = judged.findings.filter((finding) => finding.refused);
     // The API server calls no further webhook after a denial, so this one carries everything that `validate` would have
     // said.
-    return refused.some(({ action }) => action === 'deny') ? judged : decision(refused, context);
+    return refused.some(({ action }) => action === 'deny') ? judged : { ...ALLOWED, findings: refused };
   }
   if (kind !== 'Pod') return ALLOWED;
-  if (!oldObject) return judgePod(request, 'mutating', context);
+  if (!oldObject) return judgePods(request, 'mutating', context);
   const [pod, old] = [readPod(kind, object), readPod(kind, oldObject)];
-  return decision([], context, pod && old && restorePatch(pod, old));
+  return pod && old ? { ...ALLOWED, patch: restorePatch(pod, old) } : ALLOWED;
 }

@@ -1,4 +1,7 @@
+import type { JsonObject } from '../kube/json.js';
 import type { Kind } from '../kube/object.js';
+import type { Path } from '../kube/path.js';
+import { withoutAllowed } from './allow.js';
 import type { Operation } from './patch/operations.js';
 import type { Context, Finding } from './rule.js';
 
@@ -7,27 +10,46 @@ export interface Decision {
   readonly findings: readonly Finding[];
   /** An RFC 6902 patch. For a workload it is the patch that each of its pods gets; the workload is never changed. */
   readonly patch: readonly Operation[];
+  /** For an object with several pod templates, the patch for the pods of each. `patch` is then the first of them. */
+  readonly patches?: readonly { readonly path: Path; readonly patch: readonly Operation[] }[];
   /** The object was too costly to judge, and its one finding says so. */
   readonly notJudged?: true;
 }
 
 export const ALLOWED: Decision = { allowed: true, findings: [], patch: [] };
 
-export function asWarning(finding: Finding): Finding {
-  return { ...finding, action: 'warn' };
+interface Terms {
+  /** A denial that does not pass this test is only a warning. */
+  readonly mayDeny?: (finding: Finding) => boolean;
+  readonly patch?: readonly Operation[];
 }
 
-/** Under `mode: audit` it denies nothing, and marks the findings that it would have denied for. */
-export function decision(
-  findings: readonly Finding[],
+/**
+ * Every finding passes through here once. It drops the warnings that one of the holders allows. Under `mode: audit` it
+ * denies nothing, and marks the findings that it would have denied for.
+ */
+export function conclude(
+  found: readonly Finding[],
+  holders: readonly (JsonObject | undefined)[],
   { config }: Pick<Context, 'config'>,
-  patch: readonly Operation[] = [],
+  { mayDeny = () => true, patch = [] }: Terms = {},
 ): Decision {
-  const allowed = findings.every(({ action }) => action !== 'deny');
-  if (allowed || config.mode === 'enforce') return { allowed, findings, patch };
-  const lenient = (finding: Finding): Finding =>
-    finding.action === 'deny' ? { ...asWarning(finding), wouldDeny: true } : finding;
-  return { allowed: true, findings: findings.map(lenient), patch };
+  const findings = withoutAllowed(found, holders).map((finding): Finding => {
+    if (finding.action === 'warn') return finding;
+    if (!mayDeny(finding)) return { ...finding, action: 'warn' };
+    return config.mode === 'audit' ? { ...finding, action: 'warn', wouldDeny: true } : finding;
+  });
+  return { allowed: findings.every(({ action }) => action !== 'deny'), findings, patch };
+}
+
+/** One decision for several parts of an object. */
+export function joined(decisions: readonly Decision[]): Decision {
+  return {
+    allowed: decisions.every(({ allowed }) => allowed),
+    findings: decisions.flatMap(({ findings }) => findings),
+    patch: decisions.find(({ patch }) => patch.length > 0)?.patch ?? [],
+    ...(decisions.some((decision) => decision.notJudged) && { notJudged: true }),
+  };
 }
 
 /**
@@ -52,5 +74,5 @@ export function notJudged(
     message,
     refused: false,
   };
-  return { ...decision([finding], context), notJudged: true };
+  return { ...conclude([finding], [], context), notJudged: true };
 }

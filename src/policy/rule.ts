@@ -11,12 +11,16 @@ export interface Context {
   readonly images?: ReadonlyMap<string, ImageFacts> | undefined;
   /** The images that the server asked a registry about and got no answer for in time. */
   readonly unreadImages?: readonly string[] | undefined;
+  /** For each `host/repository:tag` that a comment in a PinnedImageSet's file records, the names that are pinned for it. */
+  readonly pinnedTags?: ReadonlyMap<string, readonly string[]> | undefined;
   /** The command that is asking. `check` denies a workload whose pods would be denied, which the webhook does not. */
   readonly caller?: 'check' | 'audit' | undefined;
   /** Where the view's classes were listed. Undefined where a class that the view lacks may still exist. */
   readonly classesFrom?: 'cluster' | 'state' | undefined;
   /** The API server's version, such as `v1.34.3`. Without it, the newest kubelet's version is used. */
   readonly kubernetesVersion?: string | undefined;
+  /** The time, in milliseconds since the epoch, by which a node's age is measured. The default is the present. */
+  readonly now?: number | undefined;
   /** The failure policy for pods. Under `Fail`, a pod that could not be judged is refused. */
   readonly failurePolicy?: 'Ignore' | 'Fail' | undefined;
 }
@@ -51,7 +55,8 @@ export interface RuleInfo {
 }
 
 export interface Rule<Subject> extends RuleInfo {
-  check(subject: Subject, context: Context): Iterable<Fault>;
+  /** `earlier` holds the findings of the rules that ran before this one. */
+  check(subject: Subject, context: Omit<Context, 'caller'>, earlier: readonly Finding[]): Iterable<Fault>;
 }
 
 export interface Finding {
@@ -87,6 +92,7 @@ export function applyRules<Subject>(rules: readonly Rule<Subject>[], subject: Su
     for (const { path, value, message, cause, edits, uncertain = false, refused = false } of rule.check(
       subject,
       context,
+      findings,
     )) {
       const action = uncertain ? 'warn' : configured;
       if (hides(yieldedTo, action)) continue;

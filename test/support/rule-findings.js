@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { decide, fieldOf } from '#dist/index.js';
 import { readState } from '#dist/manifests/read.js';
-import { validate } from '#dist/policy/decide.js';
+import { decideFailure, decidePulls, validate } from '#dist/policy/decide.js';
 import { contextOf } from './judge.js';
 import { ROOT } from './process.js';
 
@@ -30,12 +30,10 @@ const images = {
 /** The rules that `decide` does not run. */
 const OTHER_WAYS = {
   'pod-unpatched': (object, context) => validate({ object }, context).findings,
-  'pod-failing': async (object, context) =>
-    (await import('#dist/policy/rules/handlers/pod-failing.js')).failureFindings(object, [], context),
+  'pod-failing': (object, context) => decideFailure({ object }, [], context).findings,
   'set-failed': async (object, context, objects) => {
-    const { pullFindings } = await import('#dist/policy/rules/sets/set-failed.js');
     const { pullReportsOf, pullSubject } = await import('#dist/policy/subjects/set-pulls.js');
-    return pullFindings(pullSubject(object, pullReportsOf(objects), context.view), context);
+    return decidePulls(pullSubject(object, pullReportsOf(objects), context.view), context).findings;
   },
 };
 

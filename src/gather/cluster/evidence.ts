@@ -2,11 +2,8 @@
 import { asName, asObject, asText, at, type JsonObject } from '../../kube/json.js';
 import { NodeIndex } from '../../kube/node-index.js';
 import { kindOf, nameOf, namespaceOf } from '../../kube/object.js';
-import { withoutAllowed } from '../../policy/allow.js';
-import { podToJudge } from '../../policy/decide.js';
-import { decision } from '../../policy/decision.js';
+import { decideFailure } from '../../policy/decide.js';
 import type { Context, Finding } from '../../policy/rule.js';
-import { failureFindings } from '../../policy/rules/handlers/pod-failing.js';
 import { SANDBOX_FAILED, hasSandbox, readEvent, sandboxError, type PodEvent } from '../../kube/pod-state.js';
 import { handlerError } from '../../kube/runtime-errors.js';
 import type { ClusterReader } from './cluster-reader.js';
@@ -51,7 +48,7 @@ export class Evidence {
   }
 
   /** Notes what a stored pod shows about its node, and returns its findings of pod-failing. */
-  observe(pod: JsonObject, context: Context): readonly Finding[] {
+  observe(pod: JsonObject, context: Context, owner?: JsonObject): readonly Finding[] {
     const node = asName(asObject(pod.spec).nodeName);
     if (node === undefined) return [];
     const uid = asName(asObject(pod.metadata).uid);
@@ -64,10 +61,7 @@ export class Evidence {
       if (handlerError(sandboxError(pod, events) ?? '', handler)) this.#seenOn(node).failing.add(handler);
       else if (this.#confirms(pod, name)) this.#seenOn(node).working.add(handler);
     }
-    const findings = failureFindings(pod, events, context);
-    if (findings.length === 0) return findings;
-    const judged = podToJudge({ kind: 'Pod', object: pod }, context);
-    return judged ? decision(withoutAllowed(findings, pod, judged), context).findings : [];
+    return decideFailure({ object: pod, owner }, events, context).findings;
   }
 
   /** A copy of the context in which each node knows the handlers that its pods confirmed or refuted. */

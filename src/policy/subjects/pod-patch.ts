@@ -1,3 +1,4 @@
+import type { Context } from '../rule.js';
 import { PLACEMENT_ANNOTATION } from '../../kube/names.js';
 import type { Config } from '../config.js';
 import { addedExpressions, changesPlacement } from '../placement/placement.js';
@@ -18,9 +19,9 @@ export function missingAnnotations({ pod, handler }: PodSubject, config: Config)
 }
 
 /** The patch applies to the pod, also where the pod is a workload's template. */
-export function podPatch(subject: PodSubject, config: Config): Operation[] {
+export function podPatch(subject: PodSubject, { config }: Context): Operation[] {
   const { pod, authored, placement } = subject;
-  if (config.mode === 'audit' || !subject.isInScope || pod.isMirror) return [];
+  if (!subject.passage.isPatched) return [];
   const annotations = missingAnnotations(subject, config);
   if (changesPlacement(placement) || authored.scheduling !== pod.scheduling) {
     const record = writeRecord(placement);
@@ -29,7 +30,7 @@ export function podPatch(subject: PodSubject, config: Config): Operation[] {
 
   // A manifest's patch lands on the pod after the API server has merged the class's nodeSelector into it.
   const hasSelector =
-    pod.scheduling.nodeSelector.size > 0 || (subject.stage === 'manifest' && subject.scheduling.nodeSelector.size > 0);
+    pod.scheduling.nodeSelector.size > 0 || (!subject.passage.isAccepted && subject.scheduling.nodeSelector.size > 0);
   return selectorPatch(subject.current.nodeSelector, placement.scheduling.nodeSelector, hasSelector).concat(
     termsPatch(pod.spec, addToTerms(authored.terms, addedExpressions(placement))),
     annotationsPatch(pod, annotations),

@@ -13,7 +13,7 @@ import { place } from '../placement/place.js';
 import { because, reachable, unplaced, type Placement } from '../placement/placement.js';
 import type { Context } from '../rule.js';
 import { ofClassOs, type HandlerUse } from './handler-use.js';
-import type { Stage } from '../stage.js';
+import type { Passage } from '../passage.js';
 
 const CLASS_NAME_PATH = ['spec', 'runtimeClassName'];
 
@@ -55,8 +55,7 @@ export class PodSubject implements HandlerUse {
   /** Throws OverBudget, as its methods do, where the pod is too costly to judge. */
   constructor(
     readonly pod: Pod,
-    readonly isInScope: boolean,
-    readonly stage: Stage,
+    readonly passage: Passage,
     context: Context,
   ) {
     const { classes, nodes } = context.view;
@@ -65,7 +64,7 @@ export class PodSubject implements HandlerUse {
       withOfferedResources(runtimeClass ? mergeScheduling(own, runtimeClass.scheduling) : own, context);
     this.runtimeClass = runtimeClass;
     this.needs = new Needs(pod, runtimeClass, context, this.budget);
-    const inWebhook = stage === 'manifest' ? asInWebhook(this.needs.images, context) : context;
+    const inWebhook = passage.knowsMore ? asInWebhook(this.needs.images, context) : context;
     this.webhookNeeds = inWebhook === context ? this.needs : new Needs(pod, runtimeClass, inWebhook, this.budget);
     this.authored = authoredOf(pod, runtimeClass?.scheduling.nodeSelector);
     this.current = complete(pod.scheduling);
@@ -73,7 +72,8 @@ export class PodSubject implements HandlerUse {
     this.node = pod.nodeName === undefined ? undefined : nodes.get(pod.nodeName);
 
     // The webhook replaces an earlier placement. Where it will not see the pod again, that placement stays.
-    const isFinal = !isInScope || (stage === 'validating' && pod.kind === 'Pod');
+    const { isInScope } = passage;
+    const isFinal = !isInScope || passage.isFinal || passage.unplaced === 'no-webhook';
     const scheduling = isFinal ? this.current : this.scheduling;
     const selected = selectNodes(nodes, scheduling, this.budget);
     const start = unplaced('no-evidence', scheduling, selected);
@@ -106,8 +106,8 @@ export class PodSubject implements HandlerUse {
 
   /** The pod has reached validation without what its class alone would have given it. */
   lacksClassPlacement(): boolean {
-    const { pod, stage, advice, authored } = this;
-    if (stage !== 'validating' || pod.kind !== 'Pod' || hasItsNode(pod)) return false;
+    const { pod, passage, advice, authored } = this;
+    if (!passage.isFinal || hasItsNode(pod)) return false;
     // Two replicas may know different things of an image, so a part that the first has placed is left alone.
     return advice.additions.some(
       ({ part, source }) => !['image', 'tag', 'spec.os'].includes(source) && !authored.record?.from.has(part),
@@ -122,7 +122,7 @@ export class PodSubject implements HandlerUse {
 
   /** A registry that is down, or that answered only after /mutate, must not get the pod refused. */
   missedImages({ unreadImages = [] }: Context): boolean {
-    const isFinal = this.stage === 'validating' && this.pod.kind === 'Pod';
+    const { isFinal } = this.passage;
     return unreadImages.length > 0 || (isFinal && this.advice.additions.some(({ source }) => source === 'image'));
   }
 

@@ -1,7 +1,7 @@
 import { asList, asName, asObject, asText, at, type JsonObject } from '../../../kube/json.js';
 import { BUILD_LABEL, OS_LABEL } from '../../../kube/names.js';
 import { clip, printable, quote } from '../../../text/quote.js';
-import { applyRules, type Context, type Fault, type Finding, type Rule } from '../../rule.js';
+import { type Context, type Fault, type Rule } from '../../rule.js';
 import { latest, sandboxError, type PodEvent } from '../../../kube/pod-state.js';
 import { handlerError, platformError, programError, windowsBuildError } from '../../../kube/runtime-errors.js';
 
@@ -104,8 +104,3 @@ export const podFailing: Rule<ObservedPod> = {
     yield* containerFaults(observed);
   },
 };
-
-/** The findings of pod-failing for a stored pod. The webhook never has a status to read, so `decide` leaves it out. */
-export function failureFindings(pod: JsonObject, events: readonly PodEvent[], context: Context): Finding[] {
-  return applyRules([podFailing], { pod, events }, context);
-}

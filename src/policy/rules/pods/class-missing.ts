@@ -24,7 +24,7 @@ export const classMissing: Rule<Pod> = {
       cause: className,
       message: `there is no RuntimeClass ${quote(className)}, so the API server refuses new pods. ${fixFor(className, context)}`,
       // Files may describe only part of a cluster.
-      uncertain: context.caller !== 'check' || context.classesFrom !== 'cluster',
+      uncertain: context.classesFrom !== 'cluster',
     };
   },
 };

@@ -104,7 +104,7 @@ function againstNodes(
   subject: PodSubject,
   context: Context,
 ): Verdict {
-  const { advice, scheduling, node, stage, pod } = subject;
+  const { advice, scheduling, node, passage } = subject;
   // Of the nodes that fail, the ones worth building for are those that the advice leaves to the pod.
   const advised = new Set(advice.selected);
   const left = node ? groups : groups.filter((group) => advised.has(group));
@@ -132,8 +132,7 @@ function againstNodes(
   if (left.length > 0)
     return { message: `${harm}. Keep the pod off them with a nodeSelector, or ${remake(image, platforms)}`, uncertain };
   // /mutate would have added these lines, had the registry answered in time. A slow registry must not refuse a pod.
-  const wasLate = stage === 'validating' && pod.kind === 'Pod';
-  return { message: `${harm}. Add ${placementLines(advice, scheduling)}`, uncertain: uncertain || wasLate };
+  return { message: `${harm}. Add ${placementLines(advice, scheduling)}`, uncertain: uncertain || passage.isFinal };
 }
 
 /** One fault for each image of this kind of evidence that fails somewhere. */

@@ -11,9 +11,9 @@ export const placementStale: Rule<PodSubject> = {
   id: 'placement-stale',
   defaultAction: 'warn',
   summary: 'A Pending pod is held back by the placement that it got when it was created.',
-  *check({ pod, needs, webhookNeeds, authored, current, placement, stage, budget }, { caller, view }) {
-    const isWaiting = pod.isStored && pod.isPending && pod.nodeName === undefined;
-    if (!isWaiting || stage !== 'manifest' || caller === 'check' || authored.scheduling === pod.scheduling) return;
+  *check({ pod, needs, webhookNeeds, authored, current, placement, passage, budget }, { view }) {
+    const isWaiting = passage.isInCluster && pod.isPending && pod.nodeName === undefined;
+    if (!isWaiting || authored.scheduling === pod.scheduling) return;
     // Without the manifests that placed the pod, a fresh placement would look wider than the webhook would make it.
     if (restsOnImages(authored.record) && !webhookNeeds.images.some(({ source }) => source === 'image')) return;
 

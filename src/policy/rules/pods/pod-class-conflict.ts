@@ -17,15 +17,13 @@ export const podClassConflict: Rule<PodSubject> = {
   id: 'pod-class-conflict',
   defaultAction: 'deny',
   summary: "The pod's nodeSelector or overhead differs from its class's, so the API server refuses it.",
-  *check({ pod, runtimeClass, stage }, { caller }) {
-    // The API server has already accepted a pod that it sends to the webhook, and one that it stores.
-    if (pod.kind === 'Pod' && (stage !== 'manifest' || (pod.isStored && caller !== 'check'))) return;
-    const uncertain = caller === 'audit';
+  *check({ pod, runtimeClass, passage }) {
+    if (passage.isAccepted) return;
     for (const [key, ofClass] of runtimeClass?.scheduling.nodeSelector ?? []) {
       const own = pod.scheduling.nodeSelector.get(key);
       if (own === undefined || own === ofClass) continue;
       const message = `is ${quote(own)} and the class selects ${quote(ofClass)}, so the API server refuses the pod. Remove it, or use another class`;
-      yield { path: ['spec', 'nodeSelector', key], value: key, message, uncertain };
+      yield { path: ['spec', 'nodeSelector', key], value: key, message, refused: true };
     }
     const overhead = asLabels(pod.spec.overhead);
     if (overhead.size === 0 || isSameOverhead(overhead, runtimeClass?.overhead)) return;
@@ -33,6 +31,6 @@ export const podClassConflict: Rule<PodSubject> = {
       ? `differs from the overhead of the class ${quote(runtimeClass.name)}`
       : 'is not given by a RuntimeClass';
     const message = `${fault}, so the API server refuses the pod. Remove it: the API server copies it from the class`;
-    yield { path: ['spec', 'overhead'], value: 'overhead', message, uncertain };
+    yield { path: ['spec', 'overhead'], value: 'overhead', message, refused: true };
   },
 };

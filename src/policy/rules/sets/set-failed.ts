@@ -1,7 +1,5 @@
 import { counted, listed, quote } from '../../../text/quote.js';
-import { withoutAllowed } from '../../allow.js';
-import { asWarning } from '../../decision.js';
-import { applyRules, type Context, type Fault, type Finding, type Rule } from '../../rule.js';
+import type { Context, Fault, Rule } from '../../rule.js';
 import { IMAGES_PATH } from '../../subjects/openshift.js';
 import { failuresOf, type PullSubject } from '../../subjects/set-pulls.js';
 
@@ -46,11 +44,3 @@ export const setFailed: Rule<PullSubject> = {
     }
   },
 };
-
-/** The webhook does not run this rule, because an update to a failed set is usually the fix. */
-export function pullFindings(subject: PullSubject, context: Context): Finding[] {
-  const findings = withoutAllowed(applyRules([setFailed], subject, context), subject.object);
-  return context.config.mode === 'enforce' ? findings : findings.map(asWarning);
-}
-
-export { failuresOf, pullNotes } from '../../subjects/set-pulls.js';
