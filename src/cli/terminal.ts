@@ -2,7 +2,7 @@
 import { fstatSync, writeFileSync } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { styleText } from 'node:util';
-import { describeRemark, type Remark } from '../manifests/read.js';
+import { describeRemark, withoutRunnerCommands, type Remark } from '../manifests/remark.js';
 import { codeOf } from '../text/errors.js';
 
 type Style = 'red' | 'yellow' | 'green' | 'bold';
@@ -23,8 +23,13 @@ export function showRemarks(level: 'error' | 'warning' | 'note', remarks: readon
   process.stderr.write(remarks.map((remark) => `${level}: ${describeRemark(remark)}\n`).join(''));
 }
 
+/** Prints lines that may hold users' text. No CI runner takes any of them for a command. */
 export function print(lines: readonly string[]): void {
-  const text = lines.map((line) => `${line}\n`).join('');
+  printExactly(withoutRunnerCommands(lines.map((line) => `${line}\n`).join('')));
+}
+
+/** Prints text in which no character may change, such as a diff. */
+export function printExactly(text: string): void {
   const { stdout } = process;
   try {
     // When a disk fills in the middle of a write, Node.js's stream drops the rest of the text and reports no error.

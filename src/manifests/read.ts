@@ -12,6 +12,16 @@ import { parseDocuments, type Document } from './yaml.js';
 
 export { describeRemark, type Remark };
 
+/** Where an object stands in a file that holds it as it is, and so can be edited. */
+export interface Place {
+  /** The text of the whole file. */
+  readonly fileText: string;
+  /** The object's document, whose text begins at `offset` in the file's. */
+  readonly document: { readonly text: string; readonly value: unknown; readonly offset: number };
+  /** The path from the document to the object, which is empty unless the object is an item of a List. */
+  readonly path: Path;
+}
+
 /** An object of a kind that runtimefit reads, and where it was written. */
 export interface Manifest {
   readonly kind: Kind;
@@ -19,6 +29,8 @@ export interface Manifest {
   readonly file: string;
   /** The text that it was read from. */
   readonly source: string;
+  /** An object that was rendered has none. */
+  readonly place?: Place | undefined;
   /** The line of the field at `path`. If the file lacks that field, it is the line of the nearest field around it. */
   readonly lineOf: (path: Path) => number;
 }
@@ -29,8 +41,8 @@ export interface Input extends Remarks {
   otherKinds?: number;
 }
 
-function collect(value: unknown, origin: Pick<Manifest, 'file' | 'source' | 'lineOf'>, input: Input): void {
-  const { file, lineOf } = origin;
+function collect(value: unknown, origin: Pick<Manifest, 'file' | 'source' | 'place' | 'lineOf'>, input: Input): void {
+  const { file, place, lineOf } = origin;
   const remark = (message: string, path: Path = []): Remark => ({ file, line: lineOf(path), message });
   if (!isObject(value)) {
     (Array.isArray(value) ? input.notes : input.errors).push(remark(`${quote(value)} is not a Kubernetes object`));
@@ -43,7 +55,7 @@ function collect(value: unknown, origin: Pick<Manifest, 'file' | 'source' | 'lin
     value.items.forEach((item: unknown, index) => {
       collect(
         isObject(item) ? { ...defaults, ...item } : item,
-        { ...origin, lineOf: (path) => lineOf(['items', index, ...path]) },
+        { ...origin, place: place && { ...place, path: [...place.path, 'items', index] }, lineOf: (path) => lineOf(['items', index, ...path]) },
         input,
       );
     });
@@ -78,9 +90,12 @@ function collect(value: unknown, origin: Pick<Manifest, 'file' | 'source' | 'lin
   } else input.otherKinds = (input.otherKinds ?? 0) + 1;
 }
 
-export function addDocument(document: Document, file: string, input: Input, source: string = document.text): void {
-  if ('error' in document) input.errors.push({ file, line: document.line, message: document.error });
-  else collect(document.value, { file, source, lineOf: (path) => document.lineOf(path) }, input);
+/** Give `fileText` if the document was parsed from that file, and was not rendered. */
+export function addDocument(document: Document, file: string, input: Input, fileText?: string): void {
+  if ('error' in document) return void input.errors.push({ file, line: document.line, message: document.error });
+  const { text, value, offset = 0 } = document;
+  const place = fileText === undefined ? undefined : { fileText, document: { text, value, offset }, path: [] };
+  collect(value, { file, source: fileText ?? text, place, lineOf: (path) => document.lineOf(path) }, input);
 }
 
 export function parseManifests(

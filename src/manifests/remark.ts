@@ -8,14 +8,14 @@ export interface Remark {
 }
 
 /**
- * Keeps a CI runner from taking a line of output for a command. GitHub Actions and Azure Pipelines act on `##[` and
- * `##vso[` anywhere in a line. The escape that replaces the second `#` means the same character inside JSON.
+ * Keeps a CI runner from taking output for a command. GitHub Actions and Azure Pipelines act on `##[` and `##vso[`
+ * anywhere in a line, and GitHub Actions on `::` at its start. Each escape means the same character inside JSON.
  */
-export function withoutRunnerCommands(line: string): string {
-  return line.replace(/#(?<=##)(?=(?:vso)?\[)/gi, '\\u0023');
+export function withoutRunnerCommands(text: string): string {
+  return text.replace(/#(?<=##)(?=(?:vso)?\[)/gi, '\\u0023').replace(/^([^\S\r\n]*:):/gm, '$1\\u003a');
 }
 
-/** GitHub Actions also acts on a line that starts with `::`, so a file with such a name is shown as `./` and its name. */
+/** A file whose name starts with `::` is shown as `./` and its name, which needs no escape. */
 export function describeRemark({ file, line, message }: Remark): string {
   const place = [file, line].filter((part) => part !== undefined).join(':');
   const text = printable(place === '' ? message : `${place}: ${message}`);

@@ -1,5 +1,5 @@
 // Cuts a file into its documents before any is parsed, as kubectl does, so that a broken one hides no other.
-const SEPARATOR = /(?<=^|[\r\n])---[ \t]*(?:#[^\r\n]*)?(?:\r\n|\r|\n|$)/g;
+const SEPARATOR = /((?<=^|[\r\n])---[ \t]*(?:#[^\r\n]*)?(?:\r\n|\r|\n|$))/g;
 
 export function countLines(text: string): number {
   return text.match(/\r\n|\r|\n/g)?.length ?? 0;
@@ -26,14 +26,14 @@ function* jsonObjects(text: string): Generator<string> {
   yield text.slice(start);
 }
 
-export function* split(text: string): Generator<[text: string, firstLine: number]> {
-  let line = 1;
-  for (const part of text.split(SEPARATOR)) {
-    for (const document of jsonObjects(part)) {
-      yield [document, line];
-      line += countLines(document);
+export function* split(text: string): Generator<[text: string, firstLine: number, offset: number]> {
+  let [line, offset] = [1, 0];
+  for (const [index, part] of text.split(SEPARATOR).entries()) {
+    const isSeparator = index % 2 === 1;
+    for (const piece of jsonObjects(part)) {
+      if (!isSeparator) yield [piece, line, offset];
+      line += countLines(piece);
+      offset += piece.length;
     }
-    // The separator has a line of its own.
-    line++;
   }
 }

@@ -28,7 +28,7 @@ const HINTS: readonly (readonly [RegExp, string])[] = [
 ];
 
 export type Document = { readonly text: string } & (
-  | { readonly value: unknown; lineOf(path: Path): number }
+  | { readonly value: unknown; readonly offset?: number; lineOf(path: Path): number }
   | { readonly error: string; readonly line: number; readonly isTemplate?: true }
 );
 
@@ -140,12 +140,12 @@ function failure(error: unknown, text: string, firstLine: number): Document {
 /** Parses each document of a file by itself, and leaves out the empty ones. */
 export function* parseDocuments(text: string): Generator<Document> {
   const expander = new Expander();
-  for (const [part, firstLine] of split(text)) {
+  for (const [part, firstLine, offset] of split(text)) {
     try {
       const value = expander.document(load(part, OPTIONS));
       let locate: ((path: Path) => number) | undefined;
       if (value !== undefined && value !== null)
-        yield { text: part, value, lineOf: (path) => firstLine + (locate ??= locator(part))(path) };
+        yield { text: part, value, offset, lineOf: (path) => firstLine + (locate ??= locator(part))(path) };
     } catch (error) {
       yield failure(error, part, firstLine);
       if (expander.isSpent) return;

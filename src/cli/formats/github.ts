@@ -1,10 +1,10 @@
 // Workflow commands, which GitHub Actions shows on the lines of a pull request.
-import type { Remark } from '../../manifests/read.js';
+import { withoutRunnerCommands, type Remark } from '../../manifests/remark.js';
 import { printable } from '../../text/quote.js';
 import { describeFinding, describeObject, type Report } from '../../report/report.js';
 
 function escape(text: string, special: RegExp): string {
-  return printable(text).replace(special, encodeURIComponent);
+  return withoutRunnerCommands(printable(text)).replace(special, encodeURIComponent);
 }
 
 function command(level: string, title: string, { file, line, message }: Remark): string {

@@ -1,6 +1,5 @@
-import { withoutRunnerCommands } from '../../manifests/remark.js';
 import type { Report } from '../../report/report.js';
-import { print, showRemarks } from '../terminal.js';
+import { print, printExactly, showRemarks } from '../terminal.js';
 import { asGithub } from './github.js';
 import { asJson } from './json.js';
 import { asMarkdown } from './markdown.js';
@@ -16,13 +15,16 @@ export interface ReportFlags {
 }
 
 export function formatted(report: Report, flags: ReportFlags): string[] {
-  return FORMATS[flags.output](report, flags).map(withoutRunnerCommands);
+  return FORMATS[flags.output](report, flags);
 }
 
 /** Prints the report and returns the exit code. */
 export function publish(report: Report, flags: ReportFlags): number {
   showRemarks('note', report.notes);
   showRemarks('error', report.errors);
-  print(formatted(report, flags));
+  const lines = formatted(report, flags);
+  // These lines are commands on purpose, and users' text in them is already escaped.
+  if (flags.output === 'github') printExactly(lines.map((line) => `${line}\n`).join(''));
+  else print(lines);
   return report.exitCode(flags.strict === true);
 }
