@@ -136,7 +136,11 @@ export async function revise(changes: readonly Change[], isDryRun: boolean): Pro
     let draft = new Draft(file, own[0]?.place.fileText ?? '', own);
     while (draft.failed.length > 0) {
       for (const change of draft.failed) revision.refused.set(change, UNUSUAL);
-      draft = new Draft(file, draft.before, draft.changes.filter((change) => !revision.refused.has(change)));
+      draft = new Draft(
+        file,
+        draft.before,
+        draft.changes.filter((change) => !revision.refused.has(change)),
+      );
     }
     if (draft.splices.length === 0) continue;
     try {

@@ -56,7 +56,9 @@ export class DocumentText {
       this.#refuseShared(written);
       const entries = this.#entries.get(written) ?? entriesOf(written);
       this.#entries.set(written, entries);
-      written = (typeof step === 'number' ? entries[step] : entries.findLast(({ key }) => key === step))?.value ?? this.#refuse(entries);
+      written =
+        (typeof step === 'number' ? entries[step] : entries.findLast(({ key }) => key === step))?.value ??
+        this.#refuse(entries);
     }
     const root = { key: undefined, start: written.start, value: written };
     // The sort is stable, so at one position an inner collection's new entries stay before an outer one's.
@@ -79,14 +81,20 @@ export class DocumentText {
     const inner = entry.value.token?.type === 'flow-collection';
     let runs: Run[];
     if (isObject(before) && isObject(after)) runs = yield* this.#changeKeys(entries, inner, before, after);
-    else if (Array.isArray(before) && Array.isArray(after)) runs = yield* this.#changeItems(entries, inner, before, after);
+    else if (Array.isArray(before) && Array.isArray(after))
+      runs = yield* this.#changeItems(entries, inner, before, after);
     else return yield* this.#replace(entry, isInBrackets, after);
 
     if (entries.length === 0 || !hasEntries(after)) return yield* this.#replace(entry, isInBrackets, after);
     for (const run of runs) yield* this.#run(entries, run, inner);
   }
 
-  *#changeKeys(entries: Entry[], isInBrackets: boolean, before: JsonObject, after: JsonObject): Generator<Splice, Run[]> {
+  *#changeKeys(
+    entries: Entry[],
+    isInBrackets: boolean,
+    before: JsonObject,
+    after: JsonObject,
+  ): Generator<Splice, Run[]> {
     // In kubectl, a merge replaces the keys above it.
     const own = entries.slice(entries.findLastIndex(({ key }) => key === '<<') + 1);
     const removed = new Set<string | undefined>();
@@ -106,11 +114,17 @@ export class DocumentText {
     }
     // New keys take the place of removed ones, so that a field that moves or is renamed keeps its line and its comment.
     const additions = Object.entries(after).filter(([key]) => !Object.hasOwn(before, key));
-    if (additions.length > 0) (runs[0] ??= { from: entries.length, to: entries.length, additions }).additions = additions;
+    if (additions.length > 0)
+      (runs[0] ??= { from: entries.length, to: entries.length, additions }).additions = additions;
     return runs;
   }
 
-  *#changeItems(entries: Entry[], isInBrackets: boolean, before: unknown[], after: unknown[]): Generator<Splice, Run[]> {
+  *#changeItems(
+    entries: Entry[],
+    isInBrackets: boolean,
+    before: unknown[],
+    after: unknown[],
+  ): Generator<Splice, Run[]> {
     if (entries.length !== before.length) this.#refuse([]);
     const runs: Run[] = [];
     let index = 0;
@@ -131,7 +145,8 @@ export class DocumentText {
       for (const [step, entry] of changed.entries()) {
         yield* this.#change(entry, isInBrackets, before[from + step], additions[step]?.[1]);
       }
-      if (to - from !== additions.length) rest.push({ from: from + changed.length, to, additions: additions.slice(changed.length) });
+      if (to - from !== additions.length)
+        rest.push({ from: from + changed.length, to, additions: additions.slice(changed.length) });
     }
     return rest;
   }
@@ -168,13 +183,15 @@ export class DocumentText {
     const comments = this.#commentsIn(isBlock ? afterMark : start, end).map((comment) => ` ${comment}`);
     if (!isInBrackets && token?.type !== 'flow-collection' && hasEntries(value)) {
       const lineEnd = this.#lineEnd(end);
-      const text = comments.join('') + this.text.slice(end, lineEnd) + style.below(value, indent ?? '', key !== undefined);
+      const text =
+        comments.join('') + this.text.slice(end, lineEnd) + style.below(value, indent ?? '', key !== undefined);
       yield { start: afterMark, end: lineEnd, text };
       return;
     }
     const isSpread = isInBrackets && hasEntries(value);
     const text = isSpread ? style.flow([undefined, value], indent) : style.inline(value, isInBrackets, old);
-    const kept = comments.join('') + (isInBrackets && comments.length > 0 ? style.lineBreak + style.indentAt(entryStart) : '');
+    const kept =
+      comments.join('') + (isInBrackets && comments.length > 0 ? style.lineBreak + style.indentAt(entryStart) : '');
     yield isBlock || !token ? { start: afterMark, end, text: ` ${text}${kept}` } : { start, end, text: text + kept };
   }
 
@@ -187,7 +204,9 @@ export class DocumentText {
     const newLine = style.lineBreak + indent;
     const separator = (isInBrackets ? ',' : '') + (hasLines ? newLine : style.space);
     const text = additions
-      .map((addition) => (isInBrackets ? style.flow(addition, hasLines ? indent : undefined) : style.block(addition, indent)))
+      .map((addition) =>
+        isInBrackets ? style.flow(addition, hasLines ? indent : undefined) : style.block(addition, indent),
+      )
       .join(separator);
 
     if (from === to) {
@@ -196,7 +215,8 @@ export class DocumentText {
       else yield { start: model, end: model, text: text + separator };
     } else if (first && last) {
       if (text !== '') yield this.#cut(first.start, last.value.end, text, indent);
-      else if (!isInBrackets && style.startsLine(first.start)) yield this.#removeLines(first.start, last.value.end, newLine);
+      else if (!isInBrackets && style.startsLine(first.start))
+        yield this.#removeLines(first.start, last.value.end, newLine);
       else if (next) yield this.#cut(first.start, next.start, '', indent);
       else if (previous) yield this.#cut(previous.value.end, last.value.end, '', indent);
     }
@@ -220,9 +240,15 @@ export class DocumentText {
   /** Removes whole lines, and leaves their comments. */
   #removeLines(start: number, end: number, newLine: string): Splice {
     const [from, to] = [lineStart(this.text, start), this.#lineEnd(end)];
-    const text = this.#commentsIn(start, to).map((comment) => newLine + comment).join('');
+    const text = this.#commentsIn(start, to)
+      .map((comment) => newLine + comment)
+      .join('');
     // The break before the lines goes with them, since the last line may have none after it.
     if (from > 0) return { start: from - (this.text.startsWith('\r\n', from - 2) ? 2 : 1), end: to, text };
-    return { start: from, end: text === '' ? this.#skip(/\r?\n?/y, to) : to, text: text.slice(this.#style.lineBreak.length) };
+    return {
+      start: from,
+      end: text === '' ? this.#skip(/\r?\n?/y, to) : to,
+      text: text.slice(this.#style.lineBreak.length),
+    };
   }
 }

@@ -20,12 +20,16 @@ function markedLines(text: string, splices: readonly Splice[]): string[] {
     const last = stretches.at(-1);
     const end = last && splice.end < last.end ? last.end : text.indexOf('\n', splice.end) + 1 || text.length + 1;
     if (last && splice.start < last.end) [last.end] = [end, last.splices.push(splice)];
-    else stretches.push({ start: splice.start && text.lastIndexOf('\n', splice.start - 1) + 1, end, splices: [splice] });
+    else
+      stretches.push({ start: splice.start && text.lastIndexOf('\n', splice.start - 1) + 1, end, splices: [splice] });
   }
   const marked = (mark: string, lines: readonly string[]): string[] => lines.map((line) => mark + line);
   const changed = stretches.flatMap(({ start, end, splices: own }, index) => {
     const before = text.slice(start, end);
-    const after = spliced(before, own.map((each) => ({ ...each, start: each.start - start, end: each.end - start })));
+    const after = spliced(
+      before,
+      own.map((each) => ({ ...each, start: each.start - start, end: each.end - start })),
+    );
     return [
       ...marked(' ', linesOf(text.slice(stretches[index - 1]?.end ?? 0, start))),
       ...diffArrays(linesOf(before), linesOf(after)).flatMap(({ added, removed, value }) =>
@@ -38,7 +42,9 @@ function markedLines(text: string, splices: readonly Splice[]): string[] {
 
 function* hunks(lines: readonly string[]): Generator<string> {
   const isChange = (line: string): boolean => !line.startsWith(' ');
-  const isShown = lines.map((_, index) => lines.slice(Math.max(0, index - CONTEXT), index + CONTEXT + 1).some(isChange));
+  const isShown = lines.map((_, index) =>
+    lines.slice(Math.max(0, index - CONTEXT), index + CONTEXT + 1).some(isChange),
+  );
   let [oldLine, newLine] = [1, 1];
   for (let start = 0, end = 0; start < lines.length; start = end) {
     while (isShown[end] === isShown[start]) end++;

@@ -20,7 +20,9 @@ export function editsUnder(path: Path, edits: readonly Edit[]): Edit[] {
 export function setField(object: unknown, path: Path, value: unknown): Edit {
   let current = object;
   for (const [depth, step] of path.entries()) {
-    const inner = Object.hasOwn(Object(current) as object, step) ? (current as Record<string, unknown>)[step] : undefined;
+    const inner = Object.hasOwn(Object(current) as object, step)
+      ? (current as Record<string, unknown>)[step]
+      : undefined;
     if (inner === undefined || inner === null) {
       const nested = path.slice(depth + 1).reduceRight((held, key) => ({ [key]: held }), value);
       return { op: 'add', path: pointerTo(path.slice(0, depth + 1)), value: nested };

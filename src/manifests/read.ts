@@ -1,4 +1,5 @@
 import { asName, asString, isObject, type JsonObject } from '../kube/json.js';
+import type { Declared } from '../kube/kinds.js';
 import { groupOf, kindOf, type Kind } from '../kube/object.js';
 import { fieldOf, type Path } from '../kube/path.js';
 import { InputError, causeOf } from '../text/errors.js';
@@ -35,8 +36,14 @@ export interface Manifest {
   readonly lineOf: (path: Path) => number;
 }
 
+/** An object of a kind that runtimefit does not read. */
+export type OtherObject = Omit<Manifest, 'kind'>;
+
 export interface Input extends Remarks {
   readonly manifests: Manifest[];
+  /** The configuration, whose `workloads` are read too. */
+  readonly declared?: Declared | undefined;
+  others?: OtherObject[];
   /** How many objects were of kinds that runtimefit does not read. */
   otherKinds?: number;
 }
@@ -55,7 +62,11 @@ function collect(value: unknown, origin: Pick<Manifest, 'file' | 'source' | 'pla
     value.items.forEach((item: unknown, index) => {
       collect(
         isObject(item) ? { ...defaults, ...item } : item,
-        { ...origin, place: place && { ...place, path: [...place.path, 'items', index] }, lineOf: (path) => lineOf(['items', index, ...path]) },
+        {
+          ...origin,
+          place: place && { ...place, path: [...place.path, 'items', index] },
+          lineOf: (path) => lineOf(['items', index, ...path]),
+        },
         input,
       );
     });
@@ -63,7 +74,7 @@ function collect(value: unknown, origin: Pick<Manifest, 'file' | 'source' | 'pla
   }
   const apiVersion = asString(value.apiVersion);
   const former = formerKind(apiVersion, written);
-  const kind = kindOf(value) ?? former;
+  const kind = kindOf(value, input.declared) ?? former;
   const meant = former ? undefined : misspeltKind(apiVersion ?? '', written ?? '');
   if (written === undefined) {
     // Chart.yaml has an apiVersion too, but no metadata.
@@ -87,7 +98,10 @@ function collect(value: unknown, origin: Pick<Manifest, 'file' | 'source' | 'pla
         ),
       );
     }
-  } else input.otherKinds = (input.otherKinds ?? 0) + 1;
+  } else {
+    input.otherKinds = (input.otherKinds ?? 0) + 1;
+    (input.others ??= []).push({ object: value, ...origin });
+  }
 }
 
 /** Give `fileText` if the document was parsed from that file, and was not rendered. */
@@ -124,8 +138,8 @@ export async function tryReadText(file: string, { errors }: Remarks): Promise<st
 }
 
 /** Reads files, folders and `-`, taking every file for a manifest. What cannot be read is listed, and the rest is read. */
-export async function readManifests(paths: readonly string[]): Promise<Input> {
-  const input: Input = { manifests: [], errors: [], notes: [] };
+export async function readManifests(paths: readonly string[], declared?: Declared): Promise<Input> {
+  const input: Input = { manifests: [], errors: [], notes: [], declared };
   const seen = new Set<string>();
   for (const path of paths) {
     for (const file of (await filesAt(path, input)).files) {
@@ -138,8 +152,8 @@ export async function readManifests(paths: readonly string[]): Promise<Input> {
 }
 
 /** Reads `--state`. A cluster that was read only in part would give wrong verdicts, so any error is thrown. */
-export async function readState(paths: readonly string[]): Promise<Manifest[]> {
-  const { manifests, errors } = await readManifests(paths);
+export async function readState(paths: readonly string[], declared?: Declared): Promise<Manifest[]> {
+  const { manifests, errors } = await readManifests(paths, declared);
   if (errors[0]) throw new InputError(describeRemark(errors[0]));
   return manifests;
 }

@@ -39,7 +39,7 @@ export const APP = `quay.io/a/b@${DIGEST}`;
 export async function testRules(t, table) {
   for (const [rule, rows] of Object.entries(table)) {
     await t.test(rule, async (t) => {
-      for (const { name, object, setting, action, message, edits } of rows.map(named)) {
+      for (const { name, object, setting, action, message, edits } of rows) {
         const decision = judge(object, setting);
         t.strictSame(verdicts(decision), action ? [`${action} ${rule}`] : [], name);
         const [finding] = decision.findings;
@@ -56,10 +56,4 @@ export async function testRules(t, table) {
       }
     });
   }
-}
-
-function named(row) {
-  if (!Array.isArray(row)) return row;
-  const [name, object, setting, action, message] = row;
-  return { name, object, setting, action, message };
 }
