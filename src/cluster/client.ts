@@ -3,11 +3,12 @@ import { text } from 'node:stream/consumers';
 import { setImmediate } from 'node:timers/promises';
 import { asList, asName, asObject, at, parseJson, type JsonObject } from '../kube/json.js';
 import { isDnsSubdomain } from '../kube/names.js';
-import { nameOf, namespaceOf, type Kind } from '../kube/object.js';
+import { kindName, type Kind } from '../kube/kinds.js';
+import { nameOf, namespaceOf } from '../kube/object.js';
 import { ApiError, hasStatus } from './api-error.js';
 import type { Credentials } from './credentials.js';
 import { readEvents, resourceVersionOf } from './events.js';
-import { apiVersionsOf, collectionPath } from './resources.js';
+import { apiVersionsOf, collectionPath, declaredEndpoint, resourcePath, type Endpoint } from './resources.js';
 import { Transport, type Method, type RequestOptions } from './transport.js';
 
 const PAGE_SIZE = 100;
@@ -24,7 +25,16 @@ const METADATA_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.
 /** How often a list starts again because its continue token expired and the API server offered no other. */
 const MOST_RESTARTS = 3;
 
+export interface GetOptions {
+  /** With a time limit, a throttled request is not repeated. */
+  readonly timeoutMs?: number;
+  /** The default is what the kind's declaration says. */
+  readonly endpoint?: Endpoint;
+}
+
 export interface ListOptions {
+  /** The default is what the kind's declaration says. */
+  readonly endpoint?: Endpoint;
   readonly labelSelector?: string | undefined;
   readonly fieldSelector?: string | undefined;
   /** The most objects in one page. The default is 100, or 20 for nodes. */
@@ -85,11 +95,12 @@ export class ApiClient {
     });
   }
 
-  /** Returns undefined if there is no such object. With `timeoutMs`, a throttled request is not repeated. */
-  async get(kind: Kind, name: string, namespace?: string, timeoutMs?: number): Promise<JsonObject | undefined> {
+  /** Returns undefined if there is no such object. */
+  async get(kind: Kind, name: string, namespace?: string, given: GetOptions = {}): Promise<JsonObject | undefined> {
+    const { timeoutMs, endpoint = declaredEndpoint(kind) } = given;
     const options = timeoutMs === undefined ? {} : { timeoutMs, retries: 0 };
-    for (const apiVersion of isDnsSubdomain(name) ? apiVersionsOf(kind) : []) {
-      const object = await this.#find(`${collectionPath(kind, apiVersion, namespace)}/${name}`, options);
+    for (const apiVersion of isDnsSubdomain(name) ? endpoint.apiVersions : []) {
+      const object = await this.find(`${resourcePath(endpoint.resource, apiVersion, namespace)}/${name}`, options);
       if (object) return object;
     }
     return undefined;
@@ -98,10 +109,11 @@ export class ApiClient {
   /** Returns undefined if there is no such Secret. */
   async getSecret(namespace: string, name: string): Promise<JsonObject | undefined> {
     if (!isDnsSubdomain(namespace) || !isDnsSubdomain(name)) return undefined;
-    return this.#find(`/api/v1/namespaces/${namespace}/secrets/${name}`);
+    return this.find(`/api/v1/namespaces/${namespace}/secrets/${name}`);
   }
 
-  async #find(path: string, options?: RequestOptions): Promise<JsonObject | undefined> {
+  /** Gets the object at any path. Returns undefined if there is none. */
+  async find(path: string, options?: RequestOptions): Promise<JsonObject | undefined> {
     try {
       return await this.request('GET', path, options);
     } catch (error) {
@@ -112,12 +124,12 @@ export class ApiClient {
 
   /** Lists a kind, and gives each item its `apiVersion` and `kind`. It throws a 404 if no version is served. */
   async *list(kind: Kind, namespace?: string, options: ListOptions = {}): AsyncGenerator<Page & Position> {
-    const versions = apiVersionsOf(kind);
+    const { resource, apiVersions: versions } = options.endpoint ?? declaredEndpoint(kind);
     const sized = { limit: kind === 'Node' ? NODE_PAGE_SIZE : PAGE_SIZE, ...options };
     for (const apiVersion of versions) {
       try {
-        for await (const page of this.pages(collectionPath(kind, apiVersion, namespace), sized)) {
-          for (const item of page.items) Object.assign(item, { apiVersion, kind });
+        for await (const page of this.pages(resourcePath(resource, apiVersion, namespace), sized)) {
+          for (const item of page.items) Object.assign(item, { apiVersion, kind: kindName(kind) });
           yield { ...page, apiVersion };
         }
         return;

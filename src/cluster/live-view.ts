@@ -1,4 +1,6 @@
 import type { Logger } from 'pino';
+import type { JsonObject } from '../kube/json.js';
+import { KarpenterPools, type KarpenterKind } from '../kube/karpenter.js';
 import { isDnsSubdomain } from '../kube/names.js';
 import { NodeIndex } from '../kube/node-index.js';
 import { readNode } from '../kube/node.js';
@@ -6,7 +8,7 @@ import { readPinnedImageSet, readPool, type MachineConfigPool, type PinnedImageS
 import { readRuntimeClass, type RuntimeClass } from '../kube/runtime-class.js';
 import type { ClusterView, ViewSource } from '../policy/view.js';
 import type { ApiClient } from './client.js';
-import { Reflector } from './reflector.js';
+import { Reflector, type Store } from './reflector.js';
 
 /** The time allowed for reading one class from the API server. It is half of the webhook's default timeout. */
 const LIVE_READ_MS = 1000;
@@ -15,12 +17,15 @@ const EXPECT_CHANGE_MS = 10_000;
 /** The server needs no list of exempt namespaces, since the webhook's namespaceSelector keeps their requests away. */
 const NO_NAMESPACES: ReadonlySet<string> = new Set();
 
-/** The server's copy of the cluster's classes, nodes, pools and sets, which watches keep current. */
+/** The server's copy of the cluster's classes, nodes, node pools, machine config pools and sets, which watches keep current. */
 export class LiveView implements ViewSource {
   readonly #classes = new Map<string, RuntimeClass>();
   readonly #nodes = new NodeIndex();
   readonly #pools = new Map<string, MachineConfigPool>();
   readonly #imageSets = new Map<string, PinnedImageSet>();
+  readonly #karpenter = new KarpenterPools();
+  /** The notes about node pools that hold at present, each of which has been logged. */
+  #poolNotes: readonly string[] = [];
   /** The classes that we admitted and that the watch has not delivered yet, each with the time when we stop waiting. */
   readonly #expected = new Map<string, number>();
   readonly #watches;
@@ -28,25 +33,25 @@ export class LiveView implements ViewSource {
 
   constructor(
     private readonly client: ApiClient,
-    log: Logger,
+    private readonly log: Logger,
   ) {
     const onWrite = (name: string): void => void this.#expected.delete(name);
     const slow = { watchSeconds: 20 };
+    const ofKarpenter = (kind: KarpenterKind): Reflector<JsonObject> =>
+      new Reflector(client, { kind, store: this.#storeOf(kind), read: (object) => object, ...slow }, log);
     this.#watches = {
+      nodePools: ofKarpenter('NodePool'),
+      nodeClasses: ofKarpenter('EC2NodeClass'),
       classes: new Reflector(
         client,
         { kind: 'RuntimeClass', store: this.#classes, read: readRuntimeClass, watchSeconds: 5, onWrite },
         log,
       ),
       nodes: new Reflector(client, { kind: 'Node', store: this.#nodes, read: readNode, ...slow }, log),
-      pools: new Reflector(
-        client,
-        { kind: 'MachineConfigPool', store: this.#pools, read: readPool, optional: true, ...slow },
-        log,
-      ),
+      pools: new Reflector(client, { kind: 'MachineConfigPool', store: this.#pools, read: readPool, ...slow }, log),
       imageSets: new Reflector(
         client,
-        { kind: 'PinnedImageSet', store: this.#imageSets, read: readPinnedImageSet, optional: true, ...slow },
+        { kind: 'PinnedImageSet', store: this.#imageSets, read: readPinnedImageSet, ...slow },
         log,
       ),
     };
@@ -90,7 +95,7 @@ export class LiveView implements ViewSource {
   /** Reads a class from the API server for one request. It is not stored, since the watch may have a newer one. */
   async #readLive(className: string): Promise<ClusterView> {
     try {
-      const object = await this.client.get('RuntimeClass', className, undefined, LIVE_READ_MS);
+      const object = await this.client.get('RuntimeClass', className, undefined, { timeoutMs: LIVE_READ_MS });
       return this.#view(new Map(object ? [[className, readRuntimeClass(object)]] : []));
     } catch (error) {
       if (this.#classes.has(className)) return this.#view(this.#classes);
@@ -98,10 +103,34 @@ export class LiveView implements ViewSource {
     }
   }
 
+  #storeOf(kind: KarpenterKind): Store<JsonObject> {
+    const karpenter = this.#karpenter;
+    // A list delivers many pools at once, and they are expanded only after the last.
+    const noteSoon = (): void => void setImmediate(() => this.#notePools());
+    return {
+      keys: () => karpenter.keys(kind),
+      set(_name, object) {
+        karpenter.set(kind, object);
+        noteSoon();
+      },
+      delete(name) {
+        karpenter.delete(kind, name);
+        noteSoon();
+      },
+    };
+  }
+
+  #notePools(): void {
+    const { notes } = this.#karpenter;
+    for (const note of notes) if (!this.#poolNotes.includes(note)) this.log.warn({ resource: 'nodepools' }, note);
+    this.#poolNotes = notes;
+  }
+
   #view(classes: ReadonlyMap<string, RuntimeClass>): ClusterView {
     return {
       classes,
       nodes: this.#nodes,
+      nodePools: this.#karpenter.templates,
       pools: this.#watches.pools.isKnown ? this.#pools : undefined,
       imageSets: this.#watches.imageSets.isKnown ? this.#imageSets : undefined,
       ignoredNamespaces: NO_NAMESPACES,

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { JsonObject } from '../kube/json.js';
-import { nameOf, type Kind } from '../kube/object.js';
+import { declarationOf, type Kind } from '../kube/kinds.js';
+import { nameOf } from '../kube/object.js';
 import { causeOf } from '../text/errors.js';
 import { ApiError, hasStatus } from './api-error.js';
 import type { ApiClient, Position } from './client.js';
@@ -32,8 +33,6 @@ export interface ReflectorOptions<T> {
   readonly read: (object: JsonObject) => T;
   /** The length of one watch request, which is also how long a silently dead one goes unnoticed. */
   readonly watchSeconds: number;
-  /** The server can work without this kind, so its absence does not keep the server unready. */
-  readonly optional?: true;
   /** It is called when the watch delivers a new or changed object. */
   readonly onWrite?: (name: string) => void;
   readonly timing?: Partial<Timing>;
@@ -175,7 +174,9 @@ export class Reflector<T> {
 
   /** Logs what went wrong, once for each cause, and returns how long to wait before the next attempt. */
   #recover(error: unknown): number {
-    const { optional } = this.options;
+    const { kind, store } = this.options;
+    // The server can work without an add-on's kind, so neither its absence nor RBAC keeps the server unready.
+    const optional = declarationOf(kind).mayBeAbsent;
     const problem = causeOf(error);
     if (problem !== this.#lastProblem && !(optional && hasStatus(error, 404))) {
       this.log[hasStatus(error, 410) ? 'info' : 'warn']({ resource: this.resource }, problem);
@@ -187,6 +188,7 @@ export class Reflector<T> {
     else if (this.waitingFor !== undefined) this.waitingFor = `${this.resource}: ${problem}`;
     if (optional && hasStatus(error, 403, 404)) {
       this.isKnown = false;
+      for (const name of [...store.keys()]) store.delete(name);
       return this.#timing.recheckMs;
     }
     return Math.max(this.#backoff(), error instanceof ApiError ? (error.retryAfterMs ?? 0) : 0);

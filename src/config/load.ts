@@ -8,10 +8,18 @@ import { ConfigError } from './error.js';
 /** Throws an InputError of one line, with the file and the cause. */
 export async function loadConfig(file: string | undefined): Promise<Config> {
   if (file === undefined) return defaultConfig;
+  const text = await readText(file).catch((error: unknown) => {
+    throw new InputError(describeRemark({ file, message: causeOf(error) }));
+  });
+  return configOfText(text, file);
+}
+
+/** Parses the text of a configuration. `file` names it in the InputError. */
+export async function configOfText(text: string, file: string): Promise<Config> {
   const refuse = (message: string, line?: number): never => {
     throw new InputError(describeRemark({ file, line, message }));
   };
-  const [document, second] = parseDocuments(await readText(file).catch((error: unknown) => refuse(causeOf(error))));
+  const [document, second] = parseDocuments(text);
   if (!document) return defaultConfig;
   if ('error' in document) return refuse(document.error, document.line);
   if (second) return refuse('holds more than one YAML document. Join them into one');

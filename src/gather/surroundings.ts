@@ -28,8 +28,8 @@ export async function surroundingsOf(
   { config, registry, progress }: Job,
   remarks: { errors: Remark[]; notes: Remark[] },
 ): Promise<Surroundings> {
-  const { view, reader } = state;
-  const classesFrom = !reader ? 'state' : reader.hidden.has('RuntimeClass') ? undefined : 'cluster';
+  const { view, classesFrom } = state;
+  remarks.notes.push(...view.karpenter.notes.map((message) => ({ message })));
   const context: Context = { config, view, caller: 'audit', classesFrom };
   if (!registry) return { context, images: undefined };
   const { ImageFactsReader } = await import('./images/image-facts.js');

@@ -1,4 +1,5 @@
 import { type JsonObject } from '../kube/json.js';
+import { KarpenterPools } from '../kube/karpenter.js';
 import { IGNORE_LABEL } from '../kube/names.js';
 import { NodeIndex } from '../kube/node-index.js';
 import { readNode, type Node } from '../kube/node.js';
@@ -39,8 +40,12 @@ export class Snapshot implements ClusterView {
   pools: Map<string, MachineConfigPool> | undefined;
   imageSets: Map<string, PinnedImageSet> | undefined;
   readonly ignoredNamespaces = new Set<string>();
+  readonly karpenter = new KarpenterPools();
+  declare readonly nodePools: readonly Node[];
 
   constructor(objects: Iterable<JsonObject> = []) {
+    // Pools are expanded on first use. A getter of the class would do that too, but a copy made with `...` would lack it.
+    Object.defineProperty(this, 'nodePools', { enumerable: true, get: () => this.karpenter.templates });
     for (const object of objects) this.add(object);
   }
 
@@ -49,6 +54,7 @@ export class Snapshot implements ClusterView {
     const name = nameOf(object);
     if (kind === 'RuntimeClass') this.classes.set(name, readRuntimeClass(object));
     else if (kind === 'Node') this.nodes.set(name, readNode(object));
+    else if (kind === 'NodePool' || kind === 'EC2NodeClass') this.karpenter.set(kind, object);
     else if (kind === 'MachineConfigPool') (this.pools ??= new Map()).set(name, readPool(object));
     else if (kind === 'PinnedImageSet') (this.imageSets ??= new Map()).set(name, readPinnedImageSet(object));
     else if (kind === 'Namespace') {

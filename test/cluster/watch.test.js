@@ -109,7 +109,9 @@ await t.test('a single request', async (t) => {
   await t.rejects(api.client.request('POST', '/x', { body: {} }), { message: /^cannot write to .*connection reset$/ });
   t.equal(api.requests.length, 1, 'a write that may have been carried out is not repeated');
   api.intercept = () => true;
-  await t.rejects(api.client.get('RuntimeClass', 'a', undefined, 50), { message: /no answer in 0.05 s$/ });
+  await t.rejects(api.client.get('RuntimeClass', 'a', undefined, { timeoutMs: 50 }), {
+    message: /no answer in 0.05 s$/,
+  });
   const warnings = [];
   const headers = { warning: ['299 - "a, \\"b\\""', '299 - "c"'] };
   api.intercept = (_, response) => answerStatus(response, 422, { headers });
@@ -214,7 +216,7 @@ await t.test('a reflector', async (t) => {
   await t.test('of an optional kind is quiet while the kind is absent, and finds its older version', async (t) => {
     const api = Object.assign(await FakeApi.start(t, ['a']), { canStream: true });
     api.intercept = (_, response) => answerStatus(response, 404);
-    const { reflector, lines, settled } = reflect(t, api, { kind: 'PinnedImageSet', optional: true });
+    const { reflector, lines, settled } = reflect(t, api, { kind: 'PinnedImageSet' });
     await soon('readiness', () => reflector.waitingFor === undefined);
     t.strictSame([reflector.isKnown, lines], [false, []]);
     api.intercept = ({ path }, response) => path.includes('/v1/') && answerStatus(response, 404);
@@ -239,7 +241,7 @@ await t.test('a reflector', async (t) => {
 
 await t.test("a change of the date does not age the server's view", async (t) => {
   const api = await FakeApi.start(t);
-  api.intercept = ({ path }, response) => path.includes('openshift') && answerStatus(response, 404);
+  api.intercept = ({ path }, response) => /openshift|karpenter/.test(path) && answerStatus(response, 404);
   const controller = new AbortController();
   t.teardown(() => controller.abort());
   const view = new LiveView(api.client, logTo([])).start(controller.signal);

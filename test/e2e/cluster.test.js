@@ -84,8 +84,8 @@ await t.test('with a real API server', needs('control plane'), async (t) => {
     await ended;
   });
 
-  const publish = async (report, { only, hidden = [], as = client } = {}) => {
-    await publishReports(report, { client: as, hidden: new Set(hidden) }, only);
+  const publish = async (report, { only, hidden = [], as = client, at = new Date() } = {}) => {
+    await publishReports(report, { client: as, hidden: new Set(hidden) }, only, at);
     return [...report.errors, ...report.notes].map(({ message }) => message).join('\n');
   };
   const all = async () => [
@@ -172,6 +172,26 @@ await t.test('with a real API server', needs('control plane'), async (t) => {
     await publish(new Report());
     t.strictSame(await sizes(), { '/runtimefit': 0, ...untouched });
     await plane.remove(...others);
+  });
+
+  await t.test("an audit that began earlier leaves a later one's reports", async (t) => {
+    const earlier = new Date(Date.now() - 1);
+    await publish(reportWith({ big: 2 }));
+    t.match(await publish(reportWith({ big: 1, shop: 1 }), { at: earlier }), 'an audit that began later');
+    t.strictSame(await sizes(), { '/runtimefit': 0, 'big/runtimefit': 2 });
+
+    // The later audit publishes after the earlier one has read the reports, and before it writes them.
+    let later;
+    const overtaken = {
+      pages: client.pages.bind(client),
+      request: client.request.bind(client),
+      async apply(path, body) {
+        if (body.kind === 'Report') await (later ??= publish(reportWith({ big: 3 })));
+        return client.apply(path, body);
+      },
+    };
+    t.match(await publish(reportWith({ big: 1, shop: 1 }), { as: overtaken }), 'an audit that began later');
+    t.strictSame(await sizes(), { '/runtimefit': 0, 'big/runtimefit': 3 });
   });
 
   await t.test('audit --publish', async (t) => {

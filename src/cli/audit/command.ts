@@ -1,6 +1,6 @@
 import { Option } from 'commander';
 import type { Cli } from '../cli.js';
-import { REGISTRY, STRICT, output, state, withCluster, withNamespaces, withRegistry } from '../flags.js';
+import { REGISTRY, STRICT, binaries, output, state, withCluster, withNamespaces, withRegistry } from '../flags.js';
 import type { AuditOptions } from './run.js';
 
 export function addAudit({ name, command, finish }: Cli): void {
@@ -19,6 +19,7 @@ export function addAudit({ name, command, finish }: Cli): void {
     .option('--verbose', 'list every finding and every pod, and show each patch as JSON')
     .option('--strict', STRICT)
     .option('--registry', REGISTRY)
+    .addOption(binaries())
     .addOption(state().conflicts(['kubeconfig', 'context']))
     .option('-l, --selector <labels>', 'check only the workloads and pods with these labels, such as app=web')
     .addOption(publish.conflicts(['state', 'selector']));

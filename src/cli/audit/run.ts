@@ -1,5 +1,4 @@
 import { auditCluster } from '../../audit/audit.js';
-import { loadConfig } from '../../config/load.js';
 import type { RegistryFlags } from '../../gather/images/open-registry.js';
 import { Workloads, type WorkloadFlags } from '../../gather/cluster/workloads.js';
 import { Report } from '../../report/report.js';
@@ -9,7 +8,6 @@ import { printNames, refuseAllNamespaces, requireOneNamespace } from './names.js
 
 export interface AuditOptions extends WorkloadFlags, Omit<ReportFlags, 'output'>, RegistryFlags {
   readonly output: ReportFlags['output'] | 'name';
-  readonly config?: string;
   readonly registry?: true;
   readonly publish?: true;
 }
@@ -17,15 +15,15 @@ export interface AuditOptions extends WorkloadFlags, Omit<ReportFlags, 'output'>
 export async function audit(options: AuditOptions): Promise<number> {
   const { output, strict } = options;
   if (output === 'name' && options.allNamespaces) refuseAllNamespaces();
-  const config = await loadConfig(options.config);
   const report = new Report();
+  const auditedAt = new Date();
   const workloads = await Workloads.open(options, report.notes, showProgress);
   if (output === 'name') requireOneNamespace(workloads);
-  const job = { config, registry: options.registry && options, progress: showProgress };
+  const job = { config: workloads.state.config, registry: options.registry && options, progress: showProgress };
   const astray = await auditCluster(workloads, job, report);
   if (options.publish && workloads.reader) {
     const { publishReports } = await import('../../publish/publish.js');
-    await publishReports(report, workloads.reader, workloads.namespace);
+    await publishReports(report, workloads.reader, workloads.namespace, auditedAt);
   }
   if (output === 'name') printNames(astray, report);
   else publish(report, { ...options, output });

@@ -1,5 +1,5 @@
 import type { Cli } from '../cli.js';
-import { output, state, withCluster, withRegistry } from '../flags.js';
+import { binaries, output, state, withCluster, withRegistry } from '../flags.js';
 import type { ExplainOptions } from './run.js';
 
 export function addExplain({ name, command, finish }: Cli): void {
@@ -10,12 +10,14 @@ export function addExplain({ name, command, finish }: Cli): void {
     `${name} explain runtimeclass/windows-2022`,
     `${name} explain pinnedimageset/edge`,
     `${name} explain deployment/web -n shop`,
+    `${name} explain rollout/web -n shop`,
     `${name} explain pod/web --state manifests/`,
   )
     .addOption(output())
     .addOption(state())
     .option('-n, --namespace <name>', "the object's namespace (default: the context's)")
-    .option('--registry', 'ask registries which systems each image is built for');
+    .option('--registry', 'ask registries which systems each image is built for')
+    .addOption(binaries());
   withRegistry(withCluster(explain)).action(async (words: string[], options: ExplainOptions) => {
     finish(await (await import('./run.js')).explain(words, options));
   });

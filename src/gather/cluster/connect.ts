@@ -15,7 +15,7 @@ export interface NamespaceFlags {
   readonly allNamespaces?: true;
 }
 
-/** The namespace that kubectl would read with these flags. Undefined means all namespaces. */
-export function namespaceFor({ namespace, allNamespaces }: NamespaceFlags, client: ApiClient): string | undefined {
-  return allNamespaces ? undefined : (namespace ?? client.namespace);
+/** The namespace that kubectl would read with these flags. Undefined means all, which is the default for files. */
+export function namespaceFor({ namespace, allNamespaces }: NamespaceFlags, client?: ApiClient): string | undefined {
+  return allNamespaces ? undefined : (namespace ?? client?.namespace);
 }

@@ -1,12 +1,22 @@
 // The cluster that a command judges against, read from manifests or from a live API server.
-import type { JsonObject } from '../../kube/json.js';
-import { MIRROR_KINDS, nameOf, type Kind } from '../../kube/object.js';
+import type { ListOptions } from '../../cluster/client.js';
+import { asObject, type JsonObject } from '../../kube/json.js';
+import { MIRROR_KINDS, nameOf, namespaceOf, type Kind } from '../../kube/object.js';
 import type { Manifest } from '../../manifests/read.js';
+import { defaultConfig, type Config } from '../../policy/config.js';
 import { isClusterScoped } from '../../policy/decide.js';
 import { Snapshot } from '../../policy/view.js';
 import type { ClusterReader } from './cluster-reader.js';
 
-const VIEW_KINDS = ['RuntimeClass', 'Node', 'MachineConfigPool', 'PinnedImageSet', 'Namespace'] as const;
+const VIEW_KINDS = [
+  'RuntimeClass',
+  'Node',
+  'MachineConfigPool',
+  'PinnedImageSet',
+  'Namespace',
+  'NodePool',
+  'EC2NodeClass',
+] as const;
 
 /** The kinds that few commands need. A cluster is asked for them only on first use. */
 const LISTED_KINDS = ['MachineConfigNode', ...MIRROR_KINDS] as const;
@@ -19,24 +29,42 @@ export interface Stored {
   readonly file?: string;
 }
 
+/** An object that names no namespace is in whichever one is asked for. Of two with one name, the later stands. */
+function objectsOf(manifests: readonly Manifest[], kind: Kind, namespace: string | undefined): JsonObject[] {
+  const objects = new Map<unknown, JsonObject>();
+  for (const { object } of manifests.filter((manifest) => manifest.kind === kind)) {
+    const own = namespaceOf(object) ?? namespace;
+    const key = asObject(object.metadata).name === undefined ? object : `${own ?? ''}/${nameOf(object)}`;
+    if (namespace === undefined || own === namespace) objects.set(key, object);
+  }
+  return [...objects.values()];
+}
+
 export class State {
+  /** The objects of the --state files. */
+  readonly manifests: readonly Manifest[];
   readonly view = new Snapshot();
   /** The whole objects of the classes, sets and pools. */
   readonly #stored = new Map<string, Stored>();
   /** The objects of the listed kinds that were added, and the lists that the cluster was asked for. */
   readonly #added: Stored[] = [];
   readonly #lists = new Map<ListedKind, Promise<Stored[]>>();
+  readonly #isFromFiles: boolean;
 
-  /** With a `reader`, `list` also gives the cluster's objects. */
+  /** With neither `manifests` nor a `reader`, nothing is known of the cluster. */
   constructor(
-    manifests: readonly Manifest[] = [],
+    manifests?: readonly Manifest[],
     readonly reader?: ClusterReader,
+    /** The configuration to judge by. */
+    readonly config: Config = defaultConfig,
   ) {
-    for (const manifest of manifests) this.add(manifest);
+    this.#isFromFiles = manifests !== undefined;
+    this.manifests = manifests ?? [];
+    for (const manifest of this.manifests) this.add(manifest);
   }
 
-  static async ofCluster(reader: ClusterReader): Promise<State> {
-    const state = new State([], reader);
+  static async ofCluster(reader: ClusterReader, config?: Config): Promise<State> {
+    const state = new State(undefined, reader, config);
     for (const kind of VIEW_KINDS) {
       for await (const objects of reader.pages(kind)) {
         // An empty list shows that the cluster has none, which is more than not knowing.
@@ -46,6 +74,18 @@ export class State {
       }
     }
     return state;
+  }
+
+  /** Where the list of classes came from. Without one, a class that the view lacks may still exist. */
+  get classesFrom(): 'cluster' | 'state' | undefined {
+    if (this.reader) return this.reader.hidden.has('RuntimeClass') ? undefined : 'cluster';
+    return this.#isFromFiles ? 'state' : undefined;
+  }
+
+  /** Streams the objects of a kind, and keeps none. Selectors only spare a live cluster work: files ignore them. */
+  async *pages(kind: Kind, namespace?: string, options?: ListOptions): AsyncGenerator<readonly JsonObject[]> {
+    if (this.reader) yield* this.reader.pages(kind, namespace, options);
+    else yield objectsOf(this.manifests, kind, namespace);
   }
 
   add(stored: Stored): void {

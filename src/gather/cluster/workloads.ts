@@ -1,117 +1,130 @@
-// Streams the workloads and pods of a cluster, or of --state files, for the commands that look at all of them.
-import type { ClusterOptions } from '../../cluster/kubeconfig.js';
-import { asList, asObject, asText, at, type JsonObject } from '../../kube/json.js';
+// The one way in which a command finds workloads and pods, in a cluster or in --state files.
+import { asLabels, asObject, type JsonObject } from '../../kube/json.js';
+import { isCustomWorkload, podKinds, type Kind } from '../../kube/kinds.js';
 import { isDnsLabel } from '../../kube/names.js';
-import { labelsOf, nameOf, namespaceOf, type Kind } from '../../kube/object.js';
-import { POD_KINDS, controllerOf, isIntermediate, readPod } from '../../kube/pod.js';
+import { labelsOf, nameOf, namespaceOf } from '../../kube/object.js';
+import { readPods } from '../../kube/pod.js';
 import { matchesAll, type Requirement } from '../../kube/selector.js';
-import { readState, type Manifest, type Remark } from '../../manifests/read.js';
-import { hasEnded } from '../../kube/pod-state.js';
-import { describeIdentity, type Identity } from '../../report/report.js';
+import type { Manifest, Remark } from '../../manifests/read.js';
+import { describeIdentity } from '../../report/report.js';
 import { InputError } from '../../text/errors.js';
 import { listed, quote } from '../../text/quote.js';
-import { ClusterReader } from './cluster-reader.js';
-import { connect, namespaceFor, type NamespaceFlags } from './connect.js';
-import { parseLabelSelector } from './label-selector.js';
 import type { Progress } from '../progress.js';
-import { State } from './state.js';
+import type { ClusterReader } from './cluster-reader.js';
+import { namespaceFor, type NamespaceFlags } from './connect.js';
+import { parseLabelSelector } from './label-selector.js';
+import { openCluster, type ClusterFlags } from './open.js';
+import { Owners, type Member } from './owners.js';
+import type { State } from './state.js';
 
-export interface WorkloadFlags extends ClusterOptions, NamespaceFlags {
-  readonly state?: readonly string[];
+export type { Member };
+
+/** The flags that choose which workloads are read. */
+export interface ScopeFlags extends NamespaceFlags {
   readonly selector?: string;
 }
 
-/** A pod, or an object that holds a pod template. */
-export interface Member {
-  readonly kind: Kind;
-  readonly object: JsonObject;
-  /** The object at the top of its chain of controllers, such as a pod's Deployment. Without one, it is the object itself. */
-  readonly workload: Identity;
-  /** It is a pod or a Job that has ended, and will not run again. */
-  readonly isFinished: boolean;
-  /** It is a pod, and if it were deleted its controller would make another, which the scheduler places afresh. */
-  readonly isReplaced: boolean;
-}
+export type WorkloadFlags = ClusterFlags & ScopeFlags;
 
-type Pages = AsyncIterable<readonly JsonObject[]> | Iterable<readonly JsonObject[]>;
+/** OLM copies an operator's ClusterServiceVersion into every namespace that the operator watches. */
+const NOT_A_COPY = '!olm.copiedFrom';
 
-/** Owners come before what they own, so that each pod can be traced to its workload as it arrives. */
-const KINDS = POD_KINDS;
-
-/** A DaemonSet puts the next pod on the same node, and a custom controller may make none. */
-const REPLACING = new Set(['ReplicaSet', 'ReplicationController', 'StatefulSet', 'Job']);
-
-/** A Job counts a deleted pod as a failure, and gives up once it has more failures than its backoffLimit. */
-function hasNoRetries({ spec, status }: JsonObject): boolean {
-  return Number(asObject(status).failed ?? 0) >= Number(asObject(spec).backoffLimit ?? 6);
-}
-
-function isFinished(kind: Kind, object: JsonObject): boolean {
-  const { completionTime, conditions } = asObject(object.status);
-  if (kind === 'Pod') return hasEnded(object);
-  const hasFailed = ({ type, status }: JsonObject): boolean => type === 'Failed' && status === 'True';
-  return kind === 'Job' && (completionTime !== undefined || asList(conditions).map(asObject).some(hasFailed));
-}
-
-/** An object that names no namespace is in whichever one is asked for. Of two with one name, the later stands. */
-function objectsOf(manifests: readonly Manifest[], kind: Kind, namespace: string | undefined): JsonObject[] {
-  const objects = new Map<unknown, JsonObject>();
-  for (const { object } of manifests.filter((manifest) => manifest.kind === kind)) {
-    const own = namespaceOf(object) ?? namespace;
-    const key = asObject(object.metadata).name === undefined ? object : `${own ?? ''}/${nameOf(object)}`;
-    if (namespace === undefined || own === namespace) objects.set(key, object);
+/** Returns the requirements of `--selector`, and refuses faulty flags. */
+function parseScope({ namespace, selector = '' }: ScopeFlags): Requirement[] {
+  if (namespace !== undefined && !isDnsLabel(namespace)) {
+    throw new InputError(`--namespace: ${quote(namespace)} is not the name of a namespace`);
   }
-  return [...objects.values()];
+  return parseLabelSelector(selector);
 }
 
+/** Lists a kind, and gives the members among each page. */
+async function* membersOf(
+  state: State,
+  owners: Owners,
+  kind: Kind,
+  namespace: string | undefined,
+  podSelector: string | undefined,
+): AsyncGenerator<Member[]> {
+  // A selected pod's ReplicaSet or Job may have other labels than the pod.
+  const labelSelector = kind === 'Pod' ? podSelector : kind === 'ClusterServiceVersion' ? NOT_A_COPY : undefined;
+  for await (const page of state.pages(kind, namespace, { labelSelector })) {
+    yield page.flatMap((object) => owners.add(kind, object, namespaceOf(object) ?? namespace) ?? []);
+  }
+}
+
+/** The pods of one workload. */
+export async function* podsOfWorkload(state: State, kind: Kind, object: JsonObject): AsyncGenerator<JsonObject> {
+  const { config } = state;
+  const namespace = namespaceOf(object);
+  const owners = new Owners(config);
+  // Without its own owners, a ReplicaSet or Job is the workload of its pods.
+  const itself = owners.add(kind, { ...object, metadata: { name: nameOf(object) } }, namespace);
+  // Only the selector is sure to match the pods of earlier templates too. A CronJob has none.
+  const labels =
+    kind === 'CronJob'
+      ? labelsOf(readPods(kind, object, config)[0]?.template ?? {})
+      : asLabels(asObject(asObject(object.spec).selector).matchLabels);
+  const selector = [...labels].map(([key, value]) => `${key}=${value}`).join() || undefined;
+  // What stands between one of Kubernetes' own workloads and its pods is known by its name, and need not be listed.
+  const all = podKinds(config);
+  for (const each of all.slice(isCustomWorkload(kind) ? all.indexOf(kind) + 1 : -1)) {
+    for await (const members of membersOf(state, owners, each, namespace, selector)) {
+      if (each !== 'Pod' || !itself) continue;
+      const wanted = describeIdentity(itself.workload);
+      for (const { object: pod, workload } of members) if (describeIdentity(workload) === wanted) yield pod;
+    }
+  }
+}
+
+/** All the workloads and pods of a namespace or a cluster. */
 export class Workloads {
-  /** The workload of each ReplicaSet and Job that has a controller. */
-  readonly #owners = new Map<string, Identity>();
+  /** Undefined where every namespace is read. */
+  readonly namespace: string | undefined;
+  readonly #selector: string | undefined;
+  readonly #requirements: readonly Requirement[];
 
-  readonly #jobsWithoutRetries = new Set<string>();
-
-  private constructor(
+  constructor(
     /** The nodes, classes and other objects that the workloads are judged against. */
     readonly state: State,
-    /** Undefined where the objects come from files. */
-    readonly reader: ClusterReader | undefined,
-    /** Undefined where every namespace is read. */
-    readonly namespace: string | undefined,
-    /** The objects of the --state files. */
-    readonly manifests: readonly Manifest[],
-    private readonly selector: { readonly text: string | undefined; readonly requirements: readonly Requirement[] },
+    flags: ScopeFlags,
     private readonly notes: Remark[],
-  ) {}
+  ) {
+    this.#selector = flags.selector;
+    this.#requirements = parseScope(flags);
+    this.namespace = namespaceFor(flags, state.reader?.client);
+    if (this.namespace !== undefined && flags.namespace === undefined) {
+      notes.push({ message: `workloads were read from the namespace ${this.namespace} only. -A reads them all` });
+    }
+  }
 
   static async open(flags: WorkloadFlags, notes: Remark[], progress: Progress): Promise<Workloads> {
-    const selector = { text: flags.selector, requirements: parseLabelSelector(flags.selector ?? '') };
-    if (flags.namespace !== undefined && !isDnsLabel(flags.namespace)) {
-      throw new InputError(`--namespace: ${quote(flags.namespace)} is not the name of a namespace`);
-    }
-    if (flags.state) {
-      const manifests = await readState(flags.state);
-      const namespace = flags.allNamespaces ? undefined : flags.namespace;
-      return new Workloads(new State(manifests), undefined, namespace, manifests, selector, notes);
-    }
-    const reader = new ClusterReader(await connect(flags), notes, progress);
-    const namespace = namespaceFor(flags, reader.client);
-    if (namespace !== undefined && flags.namespace === undefined) {
-      notes.push({ message: `workloads were read from the namespace ${namespace} only. -A reads them all` });
-    }
-    return new Workloads(await State.ofCluster(reader), reader, namespace, [], selector, notes);
+    parseScope(flags);
+    return new Workloads(await openCluster(flags, { notes, progress, isLive: true }), flags, notes);
+  }
+
+  /** Undefined where the objects come from files. */
+  get reader(): ClusterReader | undefined {
+    return this.state.reader;
+  }
+
+  /** The objects of the --state files. */
+  get manifests(): readonly Manifest[] {
+    return this.state.manifests;
   }
 
   /**
-   * Gives a page at a time, so that memory does not grow with the number of pods. ReplicaSets and Jobs that have a
-   * controller are left out, because old ones linger with templates that nothing runs.
+   * Gives a page at a time, so that memory does not grow with the number of pods. What stands between a workload and
+   * its pods is left out, because old ReplicaSets and Jobs linger with templates that nothing runs.
    */
   async *pages(): AsyncGenerator<readonly Member[]> {
+    const { state, namespace } = this;
+    const owners = new Owners(state.config);
     const withoutPods: string[] = [];
     let count = 0;
-    for (const kind of KINDS) {
-      for await (const page of this.#list(kind)) {
-        const members = page.flatMap((object) => this.#memberOf(kind, object) ?? []);
-        withoutPods.push(...members.filter((member) => this.#missesPods(member)).map(({ object }) => nameOf(object)));
+    for (const kind of podKinds(state.config)) {
+      for await (const page of membersOf(state, owners, kind, namespace, this.#selector)) {
+        const members = page.filter(({ object }) => this.#isSelected(object));
+        for (const member of members) if (this.#missesPods(member)) withoutPods.push(nameOf(member.object));
         count += members.length;
         yield members;
       }
@@ -124,47 +137,20 @@ export class Workloads {
   }
 
   #describeScope(): string {
-    const { namespace, reader, selector } = this;
+    const { namespace, reader } = this;
     return [
       namespace === undefined ? '' : ` in the namespace ${namespace}`,
       reader ? '' : ' in the --state files',
-      selector.text ? ` with the labels ${quote(selector.text)}` : '',
+      this.#selector ? ` with the labels ${quote(this.#selector)}` : '',
     ].join('');
   }
 
-  /** Only pods are selected by the API server, because a selected pod's ReplicaSet or Job may have other labels. */
-  #list(kind: Kind): Pages {
-    if (!this.reader) return [objectsOf(this.manifests, kind, this.namespace)];
-    return this.reader.pages(kind, this.namespace, kind === 'Pod' ? { labelSelector: this.selector.text } : {});
-  }
-
   #isSelected(object: JsonObject): boolean {
-    const { requirements } = this.selector;
-    return requirements.length === 0 || matchesAll(requirements, labelsOf(object));
+    return this.#requirements.length === 0 || matchesAll(this.#requirements, labelsOf(object));
   }
 
   #missesPods({ kind, object }: Member): boolean {
-    if (kind === 'Pod' || this.selector.requirements.length === 0) return false;
-    return !this.#isSelected(asObject(at(object, readPod(kind, object)?.path.map(String) ?? [])));
-  }
-
-  #memberOf(kind: Kind, object: JsonObject): Member | undefined {
-    const namespace = namespaceOf(object) ?? this.namespace;
-    const itself = { kind, namespace, name: nameOf(object) };
-    const isBetween = isIntermediate(kind, object);
-    const controller = kind === 'Pod' || isBetween ? controllerOf(object) : undefined;
-    let workload: Identity = itself;
-    let isReplaced = false;
-    // A mirror pod's controller is its Node.
-    if (controller && controller.kind !== 'Node') {
-      const owner = { kind: asText(controller.kind), namespace, name: asText(controller.name) };
-      const key = describeIdentity(owner);
-      workload = this.#owners.get(key) ?? owner;
-      isReplaced = REPLACING.has(owner.kind) && !this.#jobsWithoutRetries.has(key);
-    }
-    if (kind === 'Job' && hasNoRetries(object)) this.#jobsWithoutRetries.add(describeIdentity(itself));
-    if (isBetween) this.#owners.set(describeIdentity(itself), workload);
-    if (isBetween || !this.#isSelected(object)) return undefined;
-    return { kind, object, workload, isFinished: isFinished(kind, object), isReplaced };
+    if (kind === 'Pod' || this.#requirements.length === 0) return false;
+    return readPods(kind, object, this.state.config).some(({ template }) => !this.#isSelected(template));
   }
 }

@@ -1,0 +1,33 @@
+// The one way in which a command opens a cluster: from --state files, or from a live API server.
+import type { ClusterOptions } from '../../cluster/kubeconfig.js';
+import { loadConfig } from '../../config/load.js';
+import { readState, type Remark } from '../../manifests/read.js';
+import type { Progress } from '../progress.js';
+import { ClusterReader } from './cluster-reader.js';
+import { connect } from './connect.js';
+import { configFor } from './installed-config.js';
+import { State } from './state.js';
+
+export interface ClusterFlags extends ClusterOptions {
+  readonly state?: readonly string[];
+  readonly config?: string;
+}
+
+export interface OpenOptions {
+  readonly notes: Remark[];
+  readonly progress: Progress;
+  /** Without --state, the live cluster is read. Otherwise the state is then empty. */
+  readonly isLive: boolean;
+  /** The command decides whether a change may be merged, so it does not adopt an installed `mode: audit`. */
+  readonly isGate?: boolean;
+}
+
+export async function openCluster(flags: ClusterFlags, options: OpenOptions): Promise<State> {
+  const { notes, progress, isLive, isGate } = options;
+  // A fault in the user's own file is reported before any login or request.
+  const given = await loadConfig(flags.config);
+  if (flags.state || !isLive) return new State(flags.state && (await readState(flags.state, given)), undefined, given);
+  const client = await connect(flags);
+  const config = flags.config === undefined ? await configFor(flags, client, notes, isGate) : given;
+  return State.ofCluster(new ClusterReader(client, notes, progress), config);
+}
