@@ -6,10 +6,11 @@ import { totalSize } from '../images/pinned.js';
 import type { Remark } from '../manifests/read.js';
 import type { Config } from '../policy/config.js';
 import { quote } from '../text/quote.js';
-import { NO_COMMENT } from './comments.js';
+import { NO_COMMENT } from '../gather/sets/comments.js';
 import { forEachImage, resolveImage, withoutDuplicates, type Pin } from './resolve.js';
 import { reviewSets, type SetReview } from './review.js';
 import { headerOf, objectOf, splitSets, type NamingFlags, type PinnedSet } from './sets.js';
+import { gapsIn } from './skipped.js';
 import { withEnvironment, type PinEnvironment, type EnvironmentFlags } from './environment.js';
 import { addClusterImages, addImage, exclude, readWantedImages, type WantedImages } from './wanted-images.js';
 
@@ -53,7 +54,7 @@ async function resolveAll(wanted: WantedImages, flags: CreateFlags, environment:
   if (flags.fromCluster && cluster) {
     // What RBAC hides is an error here, because a set that lacked those images would look complete.
     const reader = new ClusterReader(cluster, errors, environment.progress);
-    await addClusterImages(wanted, reader, namespaceFor(flags, cluster), flags.runtimeClass ?? []);
+    await addClusterImages(wanted, reader, namespaceFor(flags, cluster), flags.runtimeClass ?? [], environment.context.config);
   }
   if (flags.release) await addReleases(wanted, flags.release, environment);
   const given = images.size;
@@ -80,22 +81,21 @@ export async function createSets(
   config: Config,
   progress: Progress,
 ): Promise<PinResult<Created>> {
-  const wanted = await readWantedImages(words);
+  const wanted = await readWantedImages(words, config);
   const { errors, notes } = wanted;
   if (errors.length > 0 && wanted.images.size === 0) return { errors, notes };
   const oldSets = wanted.manifests.filter(({ kind }) => kind === 'PinnedImageSet').map(({ object }) => object);
   const header = headerOf(oldSets, flags);
   const result = await withEnvironment(wanted, flags, config, progress, async (environment) => {
     const pins = await resolveAll(wanted, flags, environment);
-    if (errors.length > 0) return undefined;
+    const gaps = gapsIn(wanted, environment.context);
+    if (errors.length > 0) return void notes.push(...gaps);
     const sets = splitSets(header, pins);
-    const review = await reviewSets(
-      sets.map(objectOf),
-      new Map(pins.map(({ name, facts }) => [name, facts])),
-      environment,
-    );
-    const size = totalSize(pins.flatMap(({ layers }) => layers));
-    return { sets, size, review: { ...review, warnings: [...windowsWarnings(environment), ...review.warnings] } };
+    const facts = new Map(pins.map((pin) => [pin.name, pin.facts]));
+    const review = await reviewSets(sets.map(objectOf), facts, environment);
+    const warnings = [...gaps, ...windowsWarnings(environment), ...review.warnings];
+    const isDenied = review.isDenied || gaps.some(({ action }) => action === 'deny');
+    return { sets, size: totalSize(pins.flatMap(({ layers }) => layers)), review: { ...review, warnings, isDenied } };
   });
   return { errors, notes, result };
 }

@@ -6,8 +6,8 @@ import { nameOf } from '../kube/object.js';
 import type { Input, Manifest, Remark } from '../manifests/read.js';
 import { InputError } from '../text/errors.js';
 import { listed, quote } from '../text/quote.js';
-import { parseComment, recordedTag } from './comments.js';
-import type { Entry } from './entries.js';
+import { parseComment, recordedTag } from '../gather/sets/comments.js';
+import type { Entry } from '../gather/sets/entries.js';
 import { ImageNotFound, findImage, forEachImage, measured, pinnedName } from './resolve.js';
 import type { PinEnvironment } from './environment.js';
 

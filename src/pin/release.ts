@@ -4,7 +4,7 @@ import { splitReference } from '../images/reference.js';
 import { asList, asObject, asText, at, parseJson } from '../kube/json.js';
 import { InputError } from '../text/errors.js';
 import { quote } from '../text/quote.js';
-import { releaseOrigin } from './comments.js';
+import { releaseOrigin } from '../gather/sets/comments.js';
 import { readLayerFile, type Limits } from './layer-file.js';
 import { RELEASE_LABEL, findImage, pinnedName, type Resolver } from './resolve.js';
 

@@ -13,7 +13,7 @@ import type { LookUpOptions, RegistryClient } from '../registry/client.js';
 import { RegistryError } from '../registry/http/transport.js';
 import { InputError } from '../text/errors.js';
 import { listed, quote } from '../text/quote.js';
-import { NO_COMMENT, forPlatform, isOfRelease, mergeComments, type Comment } from './comments.js';
+import { NO_COMMENT, forPlatform, isOfRelease, mergeComments, type Comment } from '../gather/sets/comments.js';
 
 /** The label of an OpenShift release image. Its value is the release's version. */
 export const RELEASE_LABEL = 'io.openshift.release';

@@ -1,6 +1,6 @@
 // Puts new digests into the text of a set, and changes no other line.
-import { formatComment, mergeComments, parseComment, type Comment } from './comments.js';
-import type { Entry, Line } from './entries.js';
+import { formatComment, mergeComments, parseComment, type Comment } from '../gather/sets/comments.js';
+import type { Entry, Line } from '../gather/sets/entries.js';
 
 /** An entry as it will be written. */
 interface Row {

@@ -6,7 +6,7 @@ import { ROLE_LABEL, isDnsSubdomain, isLabelValue } from '../kube/names.js';
 import { groupOf, labelsOf, nameOf } from '../kube/object.js';
 import { InputError } from '../text/errors.js';
 import { quote } from '../text/quote.js';
-import { formatComment } from './comments.js';
+import { formatComment } from '../gather/sets/comments.js';
 import type { Pin } from './resolve.js';
 
 export interface Header {

@@ -7,9 +7,9 @@ import { parseManifests, type Input, type Manifest } from '../manifests/read.js'
 import type { Config } from '../policy/config.js';
 import { InputError } from '../text/errors.js';
 import { quote } from '../text/quote.js';
-import { isOfRelease, parseComment } from './comments.js';
+import { isOfRelease, parseComment } from '../gather/sets/comments.js';
 import type { PinResult } from './create.js';
-import { entriesOf, linesOf, type Entry, type Line } from './entries.js';
+import { entriesOf, linesOf, type Entry, type Line } from '../gather/sets/entries.js';
 import { digestOf, recordedIn, resolveTags, type Recorded } from './recorded-tags.js';
 import { reviewSets, type SetReview } from './review.js';
 import { applyEdits, rewriteSet } from './rewrite.js';

@@ -2,14 +2,17 @@
 import { existsSync } from 'node:fs';
 import type { ClusterReader } from '../gather/cluster/cluster-reader.js';
 import { expand, formatName, splitReference } from '../images/reference.js';
-import { asList, asName, at } from '../kube/json.js';
-import { POD_KINDS, isIntermediate, readPod, type Pod } from '../kube/pod.js';
+import type { JsonObject } from '../kube/json.js';
+import { podKinds, type Kind } from '../kube/kinds.js';
+import { isIntermediate, readPods, relatedImagesOf } from '../kube/pod.js';
 import { STANDARD_INPUT } from '../manifests/files.js';
 import { readManifests, type Input } from '../manifests/read.js';
+import type { Config } from '../policy/config.js';
 import { Globs } from '../text/glob.js';
 import { counted, quote } from '../text/quote.js';
-import { NO_COMMENT, componentOf, mergeComments, parseComment, recordedTag, type Comment } from './comments.js';
-import { entriesOf, linesOf, type Line } from './entries.js';
+import { NO_COMMENT, componentOf, mergeComments, parseComment, recordedTag, type Comment } from '../gather/sets/comments.js';
+import { entriesIn } from '../gather/sets/entries.js';
+import { skippedKinds } from './skipped.js';
 
 export interface WantedImages extends Input {
   /** Each image as it was written, with what is known of where it came from. */
@@ -25,32 +28,32 @@ export function addImage({ images }: WantedImages, written: string, comment: Com
   images.set(name, mergeComments(images.get(name) ?? NO_COMMENT, comment));
 }
 
-/** The images of a pod's containers and of its image volumes. */
-function imagesOf(pod: Pod | undefined): string[] {
-  const volumes = asList(pod?.spec.volumes).flatMap((volume) => asName(at(volume, ['image', 'reference'])) ?? []);
-  return [...(pod?.containers ?? []).map(({ image }) => image), ...volumes];
+/** If `classes` names any RuntimeClasses, only the pods that use one of them count. */
+function imagesOf(kind: Kind, object: JsonObject, config: Config, classes: readonly string[] = []): string[] {
+  const ofPods = readPods(kind, object, config)
+    .filter(({ className = '' }) => classes.length === 0 || classes.includes(className))
+    .flatMap(({ containers, imageVolumes }) => [...containers, ...imageVolumes].map(({ image }) => image));
+  const related = classes.length === 0 ? relatedImagesOf(kind, object) : [];
+  return [...ofPods, ...related].filter((image) => image.trim() !== '');
 }
 
-export async function readWantedImages(words: readonly string[]): Promise<WantedImages> {
-  const wanted: WantedImages = { ...(await readManifests(words.filter(isPath))), images: new Map() };
+export async function readWantedImages(words: readonly string[], config: Config): Promise<WantedImages> {
+  const wanted: WantedImages = { ...(await readManifests(words.filter(isPath), config)), images: new Map() };
   for (const word of words) {
     if (!isPath(word)) addImage(wanted, word);
     else if (/^[a-z0-9]+$/.test(word)) {
       wanted.notes.push({ message: `${word} was read as a path. For the image, write ${word}:latest` });
     }
   }
-  const files = new Map<string, Line[]>();
-  for (const manifest of wanted.manifests) {
-    for (const image of imagesOf(readPod(manifest.kind, manifest.object))) addImage(wanted, image);
-    if (manifest.kind !== 'PinnedImageSet') continue;
-    const lines = files.get(manifest.file) ?? linesOf(manifest.source);
-    files.set(manifest.file, lines);
-    for (const { name, comment } of entriesOf(manifest, lines)) {
-      // A name without a digest carries its own tag, so the words after it can only be a remark.
-      const isPinned = splitReference(name).digest !== undefined;
-      addImage(wanted, name, isPinned ? parseComment(comment) : { origins: [], remark: comment });
-    }
+  for (const { kind, object } of wanted.manifests) {
+    for (const image of imagesOf(kind, object, config)) addImage(wanted, image);
   }
+  for (const { name, comment } of entriesIn(wanted.manifests)) {
+    // A name without a digest carries its own tag, so the words after it can only be a remark.
+    const isPinned = splitReference(name).digest !== undefined;
+    addImage(wanted, name, isPinned ? parseComment(comment) : { origins: [], remark: comment });
+  }
+  wanted.notes.push(...skippedKinds(wanted));
   return wanted;
 }
 
@@ -63,14 +66,13 @@ export async function addClusterImages(
   reader: ClusterReader,
   namespace: string | undefined,
   classes: readonly string[],
+  config: Config,
 ): Promise<void> {
-  for (const kind of POD_KINDS) {
+  for (const kind of podKinds(config)) {
     for await (const page of reader.pages(kind, namespace)) {
       for (const object of page) {
         if (isIntermediate(kind, object)) continue;
-        const pod = readPod(kind, object);
-        if (classes.length > 0 && !classes.includes(pod?.className ?? '')) continue;
-        for (const image of imagesOf(pod)) addImage(wanted, image);
+        for (const image of imagesOf(kind, object, config, classes)) addImage(wanted, image);
       }
     }
   }

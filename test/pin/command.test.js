@@ -144,6 +144,42 @@ await t.test('against a real registry', needs('docker-registry', 'crane'), async
     t.match((await check([set, ...stateWith(2 ** 22)])).findings, [{ rule: 'pool-disk' }]);
   });
 
+  await t.test('--strict fails unless the set is known to fit', async (t) => {
+    const worker = (disk) => node('n', 'linux', { disk, labels: { 'node-role.kubernetes.io/worker': '' } });
+    const args = [`${host}/public/a`, '--name=edge', '--pool=worker', '--strict', '--state'];
+    t.equal((await pin([...args, fileOf(pool('worker'), worker('20Gi'))])).code, 0);
+    t.match(await pin([...args, fileOf(pool('worker'), worker('16Gi'))]), { code: 1, stderr: 'does not fit' });
+  });
+
+  await t.test("custom workloads and an operator's images are pinned, and what is left out is named", async (t) => {
+    const [a, b, multi, listed] = ['public/a', 'public/b:1', 'shop/multi:1', 'shop/list:1'].map((n) => `${host}/${n}`);
+    const custom = (apiVersion, kind, spec, annotations) => ({ apiVersion, kind, metadata: { name: 'x', annotations }, spec });
+    const templateOf = (image) => ({ template: { spec: { containers: [{ name: 'c', image }] } } });
+    const config = (image) => custom('apps.openshift.io/v1', 'DeploymentConfig', templateOf(image));
+    const operator = custom('operators.coreos.com/v1alpha1', 'ClusterServiceVersion', {
+      install: { spec: { deployments: [{ spec: templateOf(b) }] } },
+      relatedImages: [{ name: 'operand', image: multi }],
+    });
+    const runner = custom('example.com/v1', 'Runner', { runner: templateOf(listed) });
+    const release = (annotations) => custom('helm.toolkit.fluxcd.io/v2', 'HelmRelease', {}, annotations);
+    const service = custom('v1', 'Service', {});
+    const strict = [...NAMING, '--strict'];
+
+    const partial = await pin([fileOf(config(a), operator, runner, release(), config(' '), service, service), ...strict]);
+    t.strictSame([partial.code, imagesIn(partial)], [1, await Promise.all([a, b, multi].map((image) => crane(image)))]);
+    t.match(partial.stderr.split('\n'), [
+      'note: skipped the objects of other kinds: Service (2), Runner (1), HelmRelease (1)',
+      /^warning: .*in.json:1: spec.template.spec.containers\[0\].image is empty/,
+      /^warning: .*this "Runner" are not pinned.*the templates spec.runner.template/,
+      /^warning: .*this "HelmRelease" are not pinned.*runtimefit\/workload-unread/,
+    ]);
+
+    const workloads = [{ group: 'example.com', kind: 'Runner', templates: ['spec.runner.template'] }];
+    const input = fileOf(runner, release({ 'runtimefit.dev/allow': 'workload-unread' }));
+    const whole = await pin([input, '--config', tempFile('config.json', { workloads }), ...strict]);
+    t.strictSame([whole.code, imagesIn(whole)], [0, [await crane(listed)]]);
+  });
+
   await t.test('logins', async (t) => {
     const helper = `#!/bin/sh\nread host\nprintf '%s' '${JSON.stringify({ Username: LOGIN.username, Secret: LOGIN.password })}'`;
     const bin = tempFolder({ 'docker-credential-test': helper });

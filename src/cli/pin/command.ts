@@ -35,6 +35,7 @@ export function addPin({ name, command, finish }: Cli): void {
       ).conflicts(CREATING),
     )
     .option('--check', 'with --update, write nothing, and exit 1 if a tag has moved')
+    .option('--strict', 'exit 1 for any warning, and unless the set fits the pool that --pool names')
     .option('--cluster', 'read mirrors, pools and nodes from the cluster')
     .addOption(state().conflicts(['fromCluster', 'cluster']));
   withRegistry(withNamespaces(withCluster(pin))).action(async (words: string[], options: PinOptions) => {

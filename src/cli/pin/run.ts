@@ -10,6 +10,7 @@ import { print, printJson, showProgress, showRemarks } from '../terminal.js';
 export interface PinOptions extends CreateFlags, UpdateFlags {
   readonly config?: string;
   readonly update?: string;
+  readonly strict?: true;
   readonly output: 'text' | 'json';
 }
 
@@ -26,15 +27,19 @@ function showReview({ warnings, verdict }: SetReview, summary: string): void {
   showRemarks('note', [{ message: summary }, ...(verdict === undefined ? [] : [{ message: verdict }])]);
 }
 
-function showCreated({ sets, size, review }: Created, { output }: PinOptions): number {
-  if (output === 'json') printJson(setsAsJson(sets));
+function fails({ isDenied, warnings, mayNotFit }: SetReview, { strict }: PinOptions): boolean {
+  return isDenied || (strict === true && (warnings.length > 0 || mayNotFit));
+}
+
+function showCreated({ sets, size, review }: Created, options: PinOptions): number {
+  if (options.output === 'json') printJson(setsAsJson(sets));
   else print(setsAsYaml(sets));
   const images = counted(sets.flatMap(({ pins }) => pins).length, 'image');
   showReview(
     review,
     `${images} in ${counted(sets.length, 'set')}: ${byteSize(size)} compressed, shared layers counted once`,
   );
-  return review.isDenied ? 1 : 0;
+  return fails(review, options) ? 1 : 0;
 }
 
 function describeMove(file: string, { line, image, platform, from, to }: Move): string {
@@ -51,7 +56,7 @@ function showUpdated({ tags, untagged, moved, isWritten, review }: Updated, file
     : `The file was not changed${review.isDenied ? ', because a rule denies the result' : ''}`;
   const rest = untagged === 0 ? '' : `, and ${counted(untagged, 'image')} without a recorded tag stayed the same`;
   showReview(review, `${moved.length} of ${counted(tags, 'tag')} moved${rest}. ${outcome}`);
-  return review.isDenied || (options.check && moved.length > 0) ? 1 : 0;
+  return fails(review, options) || (options.check && moved.length > 0) ? 1 : 0;
 }
 
 export async function pin(words: readonly string[], options: PinOptions): Promise<number> {

@@ -1,5 +1,5 @@
 // The comment after a pinned image. A set holds only digests, so this is the one record of where a digest came from.
-import { printable } from '../text/quote.js';
+import { printable } from '../../text/quote.js';
 
 export interface Comment {
   /**

@@ -1,7 +1,7 @@
 // Finds a set's entries in the text of its file, since a YAML parser drops their comments.
-import { asList, asName, asObject, asText } from '../kube/json.js';
-import type { Manifest } from '../manifests/read.js';
-import { IMAGES_PATH } from '../policy/subjects/openshift.js';
+import { asList, asName, asObject, asText } from '../../kube/json.js';
+import type { Manifest } from '../../manifests/read.js';
+import { IMAGES_PATH } from '../../policy/subjects/openshift.js';
 
 /** A line that is longer than this before its comment holds more than one entry. */
 const LONGEST_ENTRY = 1000;
@@ -43,5 +43,16 @@ export function entriesOf(set: Manifest, lines: readonly Line[]): Entry[] {
   return located.map(({ name, line }, index) => {
     const isAlone = holds(lines[line], name) && located[index - 1]?.line !== line && located[index + 1]?.line !== line;
     return { name, line, comment: isAlone ? (lines[line]?.comment.trim().slice(1).trim() ?? '') : '' };
+  });
+}
+
+/** The entries of all the sets among these manifests. */
+export function entriesIn(manifests: readonly Manifest[]): Entry[] {
+  const linesBySource = new Map<string, Line[]>();
+  return manifests.flatMap((manifest) => {
+    if (manifest.kind !== 'PinnedImageSet') return [];
+    const lines = linesBySource.get(manifest.source) ?? linesOf(manifest.source);
+    linesBySource.set(manifest.source, lines);
+    return entriesOf(manifest, lines);
   });
 }
