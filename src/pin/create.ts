@@ -54,7 +54,13 @@ async function resolveAll(wanted: WantedImages, flags: CreateFlags, environment:
   if (flags.fromCluster && cluster) {
     // What RBAC hides is an error here, because a set that lacked those images would look complete.
     const reader = new ClusterReader(cluster, errors, environment.progress);
-    await addClusterImages(wanted, reader, namespaceFor(flags, cluster), flags.runtimeClass ?? [], environment.context.config);
+    await addClusterImages(
+      wanted,
+      reader,
+      namespaceFor(flags, cluster),
+      flags.runtimeClass ?? [],
+      environment.context.config,
+    );
   }
   if (flags.release) await addReleases(wanted, flags.release, environment);
   const given = images.size;

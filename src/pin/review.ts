@@ -51,7 +51,8 @@ function verdictOf(
 ): { verdict: string; fits?: true } {
   const name = `the pool ${quote(pool.name)}`;
   const set = sets.find((candidate) => takesSet(pool, candidate));
-  if (!set) return { verdict: `${name} does not take ${ROLE_LABEL}=${sets[0]?.labels.get(ROLE_LABEL) ?? ''}. Check --role` };
+  if (!set)
+    return { verdict: `${name} does not take ${ROLE_LABEL}=${sets[0]?.labels.get(ROLE_LABEL) ?? ''}. Check --role` };
   const audiences = audiencesOf(set, context.view).filter(({ pools }) => pools.includes(pool.name));
   const total = audiences.reduce((sum, { nodes }) => sum + nodes.length, 0);
   if (total === 0) return { verdict: `${name} has no known nodes, so the set would be pinned nowhere in it` };
@@ -66,7 +67,9 @@ function verdictOf(
   }
   if (doubt !== undefined) return { verdict: `the set is not known to work on ${name}: ${doubt}` };
   if (uses.length === total) return { verdict: `the set fits ${nodes}: ${figures}`, fits: true };
-  return { verdict: `the fit is unknown for ${total - uses.length} of ${nodes}, which report no storage. The others have room: ${figures}` };
+  return {
+    verdict: `the fit is unknown for ${total - uses.length} of ${nodes}, which report no storage. The others have room: ${figures}`,
+  };
 }
 
 /** `known` holds the facts that the job has already read. Whatever else shares a disk with the sets is read here. */

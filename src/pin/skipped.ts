@@ -24,7 +24,11 @@ const imagesUnread: Rule<Manifest | OtherObject> = {
       for (const pod of readPods(manifest.kind, object, config)) {
         for (const { path } of pod.containers.filter(({ image }) => image.trim() === '')) {
           const field = pathInObject(pod, path);
-          yield { path: field, value: '', message: `${fieldOf(field)} is empty, so nothing is pinned for it. Write the image, or ${FROM_PODS}` };
+          yield {
+            path: field,
+            value: '',
+            message: `${fieldOf(field)} is empty, so nothing is pinned for it. Write the image, or ${FROM_PODS}`,
+          };
         }
       }
       return;

@@ -10,7 +10,14 @@ import { readManifests, type Input } from '../manifests/read.js';
 import type { Config } from '../policy/config.js';
 import { Globs } from '../text/glob.js';
 import { counted, quote } from '../text/quote.js';
-import { NO_COMMENT, componentOf, mergeComments, parseComment, recordedTag, type Comment } from '../gather/sets/comments.js';
+import {
+  NO_COMMENT,
+  componentOf,
+  mergeComments,
+  parseComment,
+  recordedTag,
+  type Comment,
+} from '../gather/sets/comments.js';
 import { entriesIn } from '../gather/sets/entries.js';
 import { skippedKinds } from './skipped.js';
 

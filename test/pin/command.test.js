@@ -153,7 +153,12 @@ await t.test('against a real registry', needs('docker-registry', 'crane'), async
 
   await t.test("custom workloads and an operator's images are pinned, and what is left out is named", async (t) => {
     const [a, b, multi, listed] = ['public/a', 'public/b:1', 'shop/multi:1', 'shop/list:1'].map((n) => `${host}/${n}`);
-    const custom = (apiVersion, kind, spec, annotations) => ({ apiVersion, kind, metadata: { name: 'x', annotations }, spec });
+    const custom = (apiVersion, kind, spec, annotations) => ({
+      apiVersion,
+      kind,
+      metadata: { name: 'x', annotations },
+      spec,
+    });
     const templateOf = (image) => ({ template: { spec: { containers: [{ name: 'c', image }] } } });
     const config = (image) => custom('apps.openshift.io/v1', 'DeploymentConfig', templateOf(image));
     const operator = custom('operators.coreos.com/v1alpha1', 'ClusterServiceVersion', {
@@ -165,7 +170,10 @@ await t.test('against a real registry', needs('docker-registry', 'crane'), async
     const service = custom('v1', 'Service', {});
     const strict = [...NAMING, '--strict'];
 
-    const partial = await pin([fileOf(config(a), operator, runner, release(), config(' '), service, service), ...strict]);
+    const partial = await pin([
+      fileOf(config(a), operator, runner, release(), config(' '), service, service),
+      ...strict,
+    ]);
     t.strictSame([partial.code, imagesIn(partial)], [1, await Promise.all([a, b, multi].map((image) => crane(image)))]);
     t.match(partial.stderr.split('\n'), [
       'note: skipped the objects of other kinds: Service (2), Runner (1), HelmRelease (1)',
