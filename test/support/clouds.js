@@ -39,6 +39,8 @@ export class Clouds {
   /** The region for which the ECR API was last asked. */
   region;
   lifeSeconds = 3600;
+  /** The host that the registries name as their token service, in place of their own. */
+  realmHost;
   /** By service, a function that may give `[status, body, headers]` in place of its answer. */
   faults = {};
   /** Every secret that was handed out or expected. */
@@ -201,16 +203,14 @@ export class Clouds {
       const message = 'Your authorization token has expired. Reauthenticate and try again.';
       return this.accepts(cloud, given) ? undefined : json(403, { errors: [{ code: 'DENIED', message }] });
     }
-    if (cloud === 'azure' && url === '/oauth2/exchange') {
+    if (cloud === 'azure' && url.startsWith('/oauth2/exchange')) {
       return this.#as('exchange', () => this.#exchange(Object.fromEntries(new URLSearchParams(body))));
     }
     const realm = cloud === 'azure' ? '/oauth2/token' : '/v2/token';
     if (url.startsWith(realm)) return this.accepts(cloud, given) ? json(200, { token: this.#issue(host) }) : [401];
     if (scheme === 'Bearer' && this.#isLive(host, given)) return undefined;
-    return [
-      401,
-      '',
-      { 'www-authenticate': `Bearer realm="http://${this.realmHost ?? host}${realm}",service="${host}"` },
-    ];
+    const scope = `repository:${/^\/v2\/(.+)\/\w+\//.exec(url)?.[1]}:pull`;
+    const challenge = `Bearer realm="http://${this.realmHost ?? host}${realm}",service="${host}",scope="${scope}"`;
+    return [401, '', { 'www-authenticate': challenge }];
   }
 }
