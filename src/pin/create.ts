@@ -1,10 +1,9 @@
 // The job of `pin`: from images, manifests, releases and a cluster's pods to PinnedImageSets.
-import { ClusterReader } from '../gather/cluster/cluster-reader.js';
-import { namespaceFor, type NamespaceFlags } from '../gather/cluster/connect.js';
+import type { NamespaceFlags } from '../gather/cluster/connect.js';
+import { Workloads } from '../gather/cluster/workloads.js';
 import type { Progress } from '../gather/progress.js';
 import { totalSize } from '../images/pinned.js';
-import type { Remark } from '../manifests/read.js';
-import type { Config } from '../policy/config.js';
+import { readManifests, type Remark } from '../manifests/read.js';
 import { quote } from '../text/quote.js';
 import { NO_COMMENT } from '../gather/sets/comments.js';
 import { forEachImage, resolveImage, withoutDuplicates, type Pin } from './resolve.js';
@@ -12,7 +11,7 @@ import { reviewSets, type SetReview } from './review.js';
 import { headerOf, objectOf, splitSets, type NamingFlags, type PinnedSet } from './sets.js';
 import { gapsIn } from './skipped.js';
 import { withEnvironment, type PinEnvironment, type EnvironmentFlags } from './environment.js';
-import { addClusterImages, addImage, exclude, readWantedImages, type WantedImages } from './wanted-images.js';
+import { addClusterImages, addImage, exclude, isPath, wantedImages, type WantedImages } from './wanted-images.js';
 
 export interface CreateFlags extends EnvironmentFlags, NamespaceFlags, NamingFlags {
   readonly release?: readonly string[];
@@ -50,17 +49,8 @@ async function addReleases(
 
 async function resolveAll(wanted: WantedImages, flags: CreateFlags, environment: PinEnvironment): Promise<Pin[]> {
   const { images, errors } = wanted;
-  const cluster = environment.state.reader?.client;
-  if (flags.fromCluster && cluster) {
-    // What RBAC hides is an error here, because a set that lacked those images would look complete.
-    const reader = new ClusterReader(cluster, errors, environment.progress);
-    await addClusterImages(
-      wanted,
-      reader,
-      namespaceFor(flags, cluster),
-      flags.runtimeClass ?? [],
-      environment.context.config,
-    );
+  if (flags.fromCluster) {
+    await addClusterImages(wanted, new Workloads(environment.state, flags, wanted.notes), flags.runtimeClass);
   }
   if (flags.release) await addReleases(wanted, flags.release, environment);
   const given = images.size;
@@ -84,18 +74,21 @@ function windowsWarnings({ platforms }: PinEnvironment): Remark[] {
 export async function createSets(
   words: readonly string[],
   flags: CreateFlags,
-  config: Config,
   progress: Progress,
 ): Promise<PinResult<Created>> {
-  const wanted = await readWantedImages(words, config);
-  const { errors, notes } = wanted;
-  if (errors.length > 0 && wanted.images.size === 0) return { errors, notes };
-  const oldSets = wanted.manifests.filter(({ kind }) => kind === 'PinnedImageSet').map(({ object }) => object);
+  const input = await readManifests(words.filter(isPath));
+  const { errors, notes, manifests } = input;
+  if (errors.length > 0 && manifests.length === 0 && words.every(isPath)) return { errors, notes };
+  const oldSets = manifests.filter(({ kind }) => kind === 'PinnedImageSet').map(({ object }) => object);
   const header = headerOf(oldSets, flags);
-  const result = await withEnvironment(wanted, flags, config, progress, async (environment) => {
+  const result = await withEnvironment(input, flags, progress, async (environment) => {
+    const wanted = wantedImages(words, input, environment.context.config);
     const pins = await resolveAll(wanted, flags, environment);
     const gaps = gapsIn(wanted, environment.context);
-    if (errors.length > 0) return void notes.push(...gaps);
+    if (errors.length > 0) {
+      notes.push(...gaps);
+      return undefined;
+    }
     const sets = splitSets(header, pins);
     const facts = new Map(pins.map((pin) => [pin.name, pin.facts]));
     const review = await reviewSets(sets.map(objectOf), facts, environment);

@@ -1,22 +1,19 @@
 // What `pin` knows of the cluster: its classes, pools, nodes, other sets and mirrors.
-import type { ClusterOptions } from '../cluster/kubeconfig.js';
-import { ClusterReader } from '../gather/cluster/cluster-reader.js';
-import { connect } from '../gather/cluster/connect.js';
+import { openCluster, type ClusterFlags } from '../gather/cluster/open.js';
 import { openRegistry, type RegistryFlags } from '../gather/images/open-registry.js';
 import type { Progress } from '../gather/progress.js';
-import { State } from '../gather/cluster/state.js';
+import type { State } from '../gather/cluster/state.js';
 import type { Platform } from '../images/platform.js';
 import type { MachineConfigPool } from '../kube/openshift.js';
-import { readState, type Input } from '../manifests/read.js';
-import type { Config } from '../policy/config.js';
+import type { Input } from '../manifests/read.js';
 import type { Context } from '../policy/rule.js';
 import { classTarget, platformOf } from '../policy/needs/class-target.js';
+import { Snapshot } from '../policy/view.js';
 import { InputError } from '../text/errors.js';
 import { listed, quote } from '../text/quote.js';
 import type { Resolver } from './resolve.js';
 
-export interface EnvironmentFlags extends ClusterOptions, RegistryFlags {
-  readonly state?: readonly string[];
+export interface EnvironmentFlags extends ClusterFlags, RegistryFlags {
   readonly cluster?: true;
   readonly fromCluster?: true;
   readonly pool?: string;
@@ -43,13 +40,12 @@ async function stateOf(input: Input, flags: EnvironmentFlags, progress: Progress
   const { pool, runtimeClass: classes = [] } = flags;
   // The sets in the input are what the output replaces, so they take no room beside it.
   const given = input.manifests.filter(({ kind }) => kind !== 'PinnedImageSet');
-  const ofFiles = new State([...(await readState(flags.state ?? [])), ...given]);
-  const { view } = ofFiles;
+  const view = new Snapshot(given.map(({ object }) => object));
   const isLacking =
     classes.some((name) => !view.classes.has(name)) ||
     (pool !== undefined && (view.nodes.size === 0 || !view.pools?.has(pool)));
-  if (flags.state || !(isLacking || flags.cluster || flags.fromCluster || flags.clusterPullSecret)) return ofFiles;
-  const state = await State.ofCluster(new ClusterReader(await connect(flags), input.notes, progress));
+  const isLive = isLacking || Boolean(flags.cluster ?? flags.fromCluster ?? flags.clusterPullSecret);
+  const state = await openCluster(flags, { notes: input.notes, progress, isLive });
   for (const manifest of given) state.add(manifest);
   return state;
 }
@@ -71,12 +67,11 @@ function platformsOf(
 export async function withEnvironment<T>(
   input: Input,
   flags: EnvironmentFlags,
-  config: Config,
   progress: Progress,
   job: (environment: PinEnvironment) => Promise<T>,
 ): Promise<T> {
   const state = await stateOf(input, flags, progress);
-  const context = { config, view: state.view };
+  const context = { config: state.config, view: state.view };
   const platforms = platformsOf(flags, context);
   const pool = flags.pool === undefined ? undefined : find(state.view.pools, 'MachineConfigPool', flags.pool);
   const client = await openRegistry(flags, state, input.manifests);

@@ -4,7 +4,6 @@ import type { Progress } from '../gather/progress.js';
 import { MOST_PINNED_IMAGES } from '../images/pinned.js';
 import { nameOf } from '../kube/object.js';
 import { parseManifests, type Input, type Manifest } from '../manifests/read.js';
-import type { Config } from '../policy/config.js';
 import { InputError } from '../text/errors.js';
 import { quote } from '../text/quote.js';
 import { isOfRelease, parseComment } from '../gather/sets/comments.js';
@@ -78,12 +77,7 @@ function rewrite(
   );
 }
 
-export async function updateFile(
-  file: string,
-  flags: UpdateFlags,
-  config: Config,
-  progress: Progress,
-): Promise<PinResult<Updated>> {
+export async function updateFile(file: string, flags: UpdateFlags, progress: Progress): Promise<PinResult<Updated>> {
   const before = await readSetFile(file);
   const input = parseManifests(before, file);
   const { errors, notes } = input;
@@ -104,7 +98,7 @@ export async function updateFile(
   }
   if (errors.length > 0) return { errors, notes };
 
-  const result = await withEnvironment(input, flags, config, progress, async (environment) => {
+  const result = await withEnvironment(input, flags, progress, async (environment) => {
     const { names, facts } = await resolveTags(recorded, file, errors, environment);
     if (errors.length > 0) return undefined;
     const moved = recorded.flatMap((tag): Move[] => {

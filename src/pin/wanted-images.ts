@@ -1,15 +1,17 @@
 // The images that `pin` is given: as arguments, in manifests, or in a cluster.
 import { existsSync } from 'node:fs';
-import type { ClusterReader } from '../gather/cluster/cluster-reader.js';
+import { resourceOf } from '../cluster/resources.js';
+import type { Workloads } from '../gather/cluster/workloads.js';
 import { expand, formatName, splitReference } from '../images/reference.js';
 import type { JsonObject } from '../kube/json.js';
-import { podKinds, type Kind } from '../kube/kinds.js';
-import { isIntermediate, readPods, relatedImagesOf } from '../kube/pod.js';
+import { declarationOf, podKinds, type Kind } from '../kube/kinds.js';
+import { kindOf } from '../kube/object.js';
+import { readPods, relatedImagesOf } from '../kube/pod.js';
 import { STANDARD_INPUT } from '../manifests/files.js';
-import { readManifests, type Input } from '../manifests/read.js';
+import type { Input, OtherObject } from '../manifests/read.js';
 import type { Config } from '../policy/config.js';
 import { Globs } from '../text/glob.js';
-import { counted, quote } from '../text/quote.js';
+import { counted, listed, quote } from '../text/quote.js';
 import {
   NO_COMMENT,
   componentOf,
@@ -26,7 +28,7 @@ export interface WantedImages extends Input {
   readonly images: Map<string, Comment>;
 }
 
-function isPath(argument: string): boolean {
+export function isPath(argument: string): boolean {
   return argument === STANDARD_INPUT || /^[./]|\.(?:ya?ml|json)$/i.test(argument) || existsSync(argument);
 }
 
@@ -44,8 +46,16 @@ function imagesOf(kind: Kind, object: JsonObject, config: Config, classes: reado
   return [...ofPods, ...related].filter((image) => image.trim() !== '');
 }
 
-export async function readWantedImages(words: readonly string[], config: Config): Promise<WantedImages> {
-  const wanted: WantedImages = { ...(await readManifests(words.filter(isPath), config)), images: new Map() };
+/** The input is read before a cluster's configuration is known, so the kinds that it declares are recognised here. */
+export function wantedImages(words: readonly string[], input: Input, config: Config): WantedImages {
+  const manifests = [...input.manifests];
+  const others: OtherObject[] = [];
+  for (const other of input.others ?? []) {
+    const kind = kindOf(other.object, config);
+    if (kind) manifests.push({ ...other, kind });
+    else others.push(other);
+  }
+  const wanted: WantedImages = { ...input, manifests, others, images: new Map() };
   for (const word of words) {
     if (!isPath(word)) addImage(wanted, word);
     else if (/^[a-z0-9]+$/.test(word)) {
@@ -64,24 +74,22 @@ export async function readWantedImages(words: readonly string[], config: Config)
   return wanted;
 }
 
-/**
- * Adds the images of pods and of workloads, so that a workload that is scaled to zero counts too. If `classes` names
- * any RuntimeClasses, only the pods that use one of them count.
- */
+/** Adds the images of pods and of workloads, so that a workload that is scaled to zero counts too. */
 export async function addClusterImages(
   wanted: WantedImages,
-  reader: ClusterReader,
-  namespace: string | undefined,
-  classes: readonly string[],
-  config: Config,
+  workloads: Workloads,
+  classes: readonly string[] | undefined,
 ): Promise<void> {
-  for (const kind of podKinds(config)) {
-    for await (const page of reader.pages(kind, namespace)) {
-      for (const object of page) {
-        if (isIntermediate(kind, object)) continue;
-        for (const image of imagesOf(kind, object, config, classes)) addImage(wanted, image);
-      }
+  const { config, reader } = workloads.state;
+  for await (const members of workloads.pages()) {
+    for (const { kind, object } of members) {
+      for (const image of imagesOf(kind, object, config, classes)) addImage(wanted, image);
     }
+  }
+  const hidden = podKinds(config).filter((kind) => reader?.hidden.has(kind) && !declarationOf(kind).mayBeHidden);
+  if (hidden.length > 0) {
+    const message = `RBAC hides ${listed(hidden.map(resourceOf), Infinity)}, and a set without their images would look complete`;
+    wanted.errors.push({ message });
   }
 }
 

@@ -98,7 +98,7 @@ export async function publishReports(
   report: Report,
   cluster: AuditedCluster,
   namespace: string | undefined,
-  auditedAt = new Date(),
+  auditedAt: Date,
 ): Promise<void> {
   const store = new ReportStore(cluster.client, auditedAt);
   let failure = 'no report was written or removed';

@@ -2,7 +2,6 @@
 import { chmodSync, lstatSync, readFileSync, readdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { defaultConfig, parseConfig } from '#dist/index.js';
 import { createSets } from '#dist/pin/create.js';
 import { replaceSetFile } from '#dist/pin/set-file.js';
 import { setsAsYaml } from '#dist/pin/sets.js';
@@ -17,17 +16,17 @@ import { LINUX, Registry, digestOf, windows } from '../support/registry.js';
 const ARM = { ...LINUX, architecture: 'arm64' };
 const FLAGS = { plainHttp: true, timeout: 60, arch: 'amd64', authfile: tempFile('a', {}) };
 const fileOf = (content) => tempFile('set.yaml', content);
+const configWith = (action) => tempFile('config.json', { rules: { 'image-platform': action } });
 const messages = (remarks) => remarks.map(({ message }) => message).join('\n');
 const nodeIn = (roles, spare = 2 ** 30) => {
   const labels = Object.fromEntries(roles.map((role) => [`node-role.kubernetes.io/${role}`, '']));
   return node(roles[0], 'linux', { labels, disk: String(2 ** 34 + spare) });
 };
 
-async function pin(words, flags = {}, config = defaultConfig) {
+async function pin(words, flags = {}) {
   const { errors, notes, result } = await createSets(
     words,
     { ...FLAGS, name: 'edge', role: 'worker', ...flags },
-    config,
     () => {},
   );
   const text = result && `${setsAsYaml(result.sets).join('\n')}\n`;
@@ -35,9 +34,9 @@ async function pin(words, flags = {}, config = defaultConfig) {
   return { text, errors: messages(errors), notes: messages(notes), warnings: messages(warnings), verdict, isDenied };
 }
 
-async function update(content, flags = {}, config = defaultConfig) {
+async function update(content, flags = {}) {
   const file = fileOf(content);
-  const outcome = await updateFile(file, { ...FLAGS, ...flags }, config, () => {}).catch((error) => ({
+  const outcome = await updateFile(file, { ...FLAGS, ...flags }, () => {}).catch((error) => ({
     errors: [error],
     notes: [],
   }));
@@ -101,8 +100,7 @@ await t.test('against a real registry', needs('docker-registry'), async (t) => {
       t.match(result, { text: 'pinnedImages', isDenied: false, ...expected }, name);
       t.notMatch(result.verdict, /\bfits\b/, `${name}: the verdict`);
     }
-    const under = (action) =>
-      pin([`${host}/shop/arm:1`], onWorker, parseConfig({ rules: { 'image-platform': action } }));
+    const under = (action) => pin([`${host}/shop/arm:1`], { ...onWorker, config: configWith(action) });
     t.match(await under('off'), { warnings: /^$/, verdict: 'breaks the rule image-platform' });
     t.match(await under('deny'), { isDenied: true });
     t.match(await pin([`${host}/shop/oci:1`, `${host}/shop/api:1`], onWorker), {
@@ -378,7 +376,7 @@ await t.test('against a real registry', needs('docker-registry'), async (t) => {
   await t.test('an update is judged too', async (t) => {
     const text = setText([`${at('shop/arm', OLD)} # 1`]);
     t.match(await update(text, onWorker), { isWritten: true, review: { warnings: [{ message: 'image-platform' }] } });
-    t.match(await update(text, onWorker, parseConfig({ rules: { 'image-platform': 'deny' } })), {
+    t.match(await update(text, { ...onWorker, config: configWith('deny') }), {
       text,
       isWritten: false,
     });

@@ -1,4 +1,3 @@
-import { loadConfig } from '../../config/load.js';
 import { createSets, type CreateFlags, type Created, type PinResult } from '../../pin/create.js';
 import type { SetReview } from '../../pin/review.js';
 import { setsAsJson, setsAsYaml } from '../../pin/sets.js';
@@ -8,7 +7,6 @@ import { byteSize, counted, printable } from '../../text/quote.js';
 import { print, printJson, showProgress, showRemarks } from '../terminal.js';
 
 export interface PinOptions extends CreateFlags, UpdateFlags {
-  readonly config?: string;
   readonly update?: string;
   readonly strict?: true;
   readonly output: 'text' | 'json';
@@ -66,12 +64,12 @@ export async function pin(words: readonly string[], options: PinOptions): Promis
     if (words.length === 0 && !options.fromCluster && !options.release) {
       throw new InputError('give images, manifests, --release or --from-cluster');
     }
-    const outcome = await createSets(words, options, await loadConfig(options.config), showProgress);
-    return finish(outcome, (created) => showCreated(created, options));
+    const result = await createSets(words, options, showProgress);
+    return finish(result, (created) => showCreated(created, options));
   }
   if (file.startsWith('--')) throw new InputError('put the file right after --update, as in --update FILE --check');
   if (words.length > 0) throw new InputError('--update takes one file and no other images. Run it once for each file');
   const { updateFile } = await import('../../pin/update.js');
-  const outcome = await updateFile(file, options, await loadConfig(options.config), showProgress);
-  return finish(outcome, (updated) => showUpdated(updated, file, options));
+  const result = await updateFile(file, options, showProgress);
+  return finish(result, (updated) => showUpdated(updated, file, options));
 }

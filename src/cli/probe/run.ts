@@ -1,8 +1,9 @@
 import { dump } from 'js-yaml';
 import type { ClusterOptions } from '../../cluster/kubeconfig.js';
-import { loadConfig } from '../../config/load.js';
 import { connect } from '../../gather/cluster/connect.js';
+import { configFor } from '../../gather/cluster/installed-config.js';
 import { isDnsLabel } from '../../kube/names.js';
+import type { Remark } from '../../manifests/read.js';
 import { probePod, type PodSettings } from '../../probe/pod.js';
 import { exitCodeOf, planProbe, runProbe, type ProbePlan, type ProbeSettings } from '../../probe/probe.js';
 import type { NodeChoice } from '../../probe/choose-nodes.js';
@@ -46,10 +47,12 @@ function printPods(plan: ProbePlan, settings: PodSettings, format: ProbeOptions[
 
 export async function probe(words: readonly string[], options: ProbeOptions): Promise<number> {
   const names = classNames(words);
-  const config = await loadConfig(options.config);
   const client = await connect(options);
   const settings = { ...options, namespace: options.namespace ?? client.namespace };
   if (!isDnsLabel(settings.namespace)) throw new InputError(`${quote(settings.namespace)} cannot name a namespace`);
+  const notes: Remark[] = [];
+  const config = await configFor(options, client, notes);
+  showRemarks('note', notes);
   showProgress('reading the classes and the nodes');
   const plan = await planProbe(client, names, options, config).finally(() => showProgress(''));
   if (options.dryRun) {
