@@ -5,7 +5,7 @@ import { readState, type Remark } from '../../manifests/read.js';
 import type { Progress } from '../progress.js';
 import { ClusterReader } from './cluster-reader.js';
 import { connect } from './connect.js';
-import { configFor } from './installed-config.js';
+import { findInstalled } from './installed-config.js';
 import { State } from './state.js';
 
 export interface ClusterFlags extends ClusterOptions {
@@ -28,6 +28,8 @@ export async function openCluster(flags: ClusterFlags, options: OpenOptions): Pr
   const given = await loadConfig(flags.config);
   if (flags.state || !isLive) return new State(flags.state && (await readState(flags.state, given)), undefined, given);
   const client = await connect(flags);
-  const config = flags.config === undefined ? await configFor(flags, client, notes, isGate) : given;
-  return State.ofCluster(new ClusterReader(client, notes, progress), config);
+  const installed = flags.config === undefined ? await findInstalled(client, notes, isGate) : undefined;
+  const state = await State.ofCluster(new ClusterReader(client, notes, progress), installed?.config ?? given);
+  state.lacksWebhook = installed?.lacksWebhook === true;
+  return state;
 }

@@ -44,6 +44,8 @@ export class State {
   /** The objects of the --state files. */
   readonly manifests: readonly Manifest[];
   readonly view = new Snapshot();
+  /** The live cluster was searched for our webhook, and certainly has none. */
+  lacksWebhook = false;
   /** The whole objects of the classes, sets and pools. */
   readonly #stored = new Map<string, Stored>();
   /** The objects of the listed kinds that were added, and the lists that the cluster was asked for. */
