@@ -4,7 +4,7 @@ import { asList, asName, asObject } from '../../../kube/json.js';
 import { ALLOW_ANNOTATION, OS_LABEL } from '../../../kube/names.js';
 import type { Path } from '../../../kube/path.js';
 import type { Container, Pod } from '../../../kube/pod.js';
-import { listed, quote } from '../../../text/quote.js';
+import { listed, printable, quote } from '../../../text/quote.js';
 import type { Context, Fault, Rule } from '../../rule.js';
 import type { PodSubject } from '../../subjects/pod.js';
 import { lacking, pinHoldersAmong, type PinHolders } from '../../subjects/set-coverage.js';
@@ -16,8 +16,9 @@ interface Assignment {
   readonly value: string;
 }
 
+/** A value to paste is never clipped. */
 function describe(assignments: readonly Assignment[]): string {
-  return `Set ${assignments.map(({ path, value }) => `${String(path.at(-1))} to ${quote(value)}`).join(' and ')}`;
+  return `Set ${assignments.map(({ path, value }) => `${String(path.at(-1))} to "${printable(value)}"`).join(' and ')}`;
 }
 
 function editsOf(assignments: readonly Assignment[]): Edit[] {
@@ -60,7 +61,7 @@ function faultOf(pod: Pod, container: Container, holders: readonly PinHolders[],
     { op: 'replace', path, value: tagged + name.slice(formatName(image).length) },
     ...(policy ? [policy] : []),
   ];
-  const fault = (words: string): Fault => ({ path, value, message: `${quote(value)} ${words}` });
+  const fault = (words: string, name = value): Fault => ({ path, value, message: `${quote(name)} ${words}` });
 
   if (image.digest === undefined) {
     // A set pulls by digest, which gives the image no tag on the node: see resolveImage in containers/image.
@@ -73,9 +74,9 @@ function faultOf(pod: Pod, container: Container, holders: readonly PinHolders[],
   }
   const without = lacking(formatImage(image), holders);
   if (without.length > 0) {
-    // Either the pod or the set is out of date, so there is no edit.
     if (pinned === undefined) return fault(unpinned(without, context));
-    return fault(`is not the digest that is pinned for its tag. ${describe(byDigest(pinned))}, or pin this digest`);
+    // Either the pod or the set is out of date, so there is no edit.
+    return fault(`is pinned with another digest. ${describe(byDigest(pinned))}, or pin this digest`, tagged);
   }
   return (
     policy && {
