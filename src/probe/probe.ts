@@ -72,7 +72,9 @@ export async function planProbe(
   });
   const view = new Snapshot(classes.values());
   for await (const node of listAll(client, 'Node')) view.add(node);
-  const plans = chosen.map((object) => chooseNodes(object, choice, { config, view }));
+  // A pod can be bound only to a node that exists.
+  const context = { config: { ...config, nodePools: [] }, view };
+  const plans = chosen.map((object) => chooseNodes(object, choice, context));
   return {
     pairs: plans.flatMap(({ pairs }) => pairs),
     withoutNodes: plans.filter(({ pairs }) => pairs.length === 0).map(({ runtimeClass }) => runtimeClass),

@@ -108,7 +108,7 @@ export class Trials {
   }
 
   async #outlastingOutage<T>(request: () => Promise<T>, signal?: AbortSignal): Promise<T> {
-    for (let since: number | undefined; ; await sleep(POLL_MS, undefined, { signal })) {
+    for (let since: number | undefined; ;) {
       try {
         const answer = await request();
         this.#outageSince = undefined;
@@ -121,6 +121,7 @@ export class Trials {
         since ??= this.#outageSince ??= Date.now();
         if (Date.now() - since > PATIENCE_MS) throw error;
         this.progress('waiting for the API server');
+        await sleep(POLL_MS, undefined, { signal });
       }
     }
   }

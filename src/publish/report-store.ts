@@ -81,7 +81,8 @@ export class ReportStore {
   async replace(namespace: string | undefined, parts: Parts): Promise<void> {
     for (let attempt = 1; !this.isSuperseded(namespace); attempt++) {
       try {
-        return await this.#replaceAsRead(namespace, parts);
+        await this.#replaceAsRead(namespace, parts);
+        return;
       } catch (error) {
         if (hasStatus(error, 403, 404) && isNamespaceGone(error)) return;
         if (!hasStatus(error, 409)) throw error;
