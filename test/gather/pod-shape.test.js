@@ -117,10 +117,24 @@ const cases = fc.tuple(pods, fc.nat(CONTEXTS.length - 1));
 
 const shaped = (pod, { config, programs }) => shapeOf(pod, config, programs !== undefined);
 
+/** A patch adds annotations one by one where a pod has some, and otherwise as a map. Both have the same effect. */
+function decisionOn(object, context) {
+  const decision = decide({ kind: 'Pod', object }, context);
+  const oneByOne = (operation) =>
+    operation.path === '/metadata/annotations'
+      ? Object.entries(operation.value).map(([key, value]) => ({
+          op: 'add',
+          path: `${operation.path}/${key.replace('/', '~1')}`,
+          value,
+        }))
+      : operation;
+  return { ...decision, patch: decision.patch.flatMap(oneByOne) };
+}
+
 holds(t, 'a pod and its shape get the same decision', cases, ([object, index]) => {
   const context = CONTEXTS[index];
   const shape = plain(shaped(object, context));
-  assert.deepEqual(decide({ kind: 'Pod', object: shape }, context), decide({ kind: 'Pod', object }, context));
+  assert.deepEqual(decisionOn(shape, context), decisionOn(object, context));
 });
 
 t.test('a shape has each field that a rule looks for, also where the pods above lack it', async (t) => {
