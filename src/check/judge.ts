@@ -1,16 +1,21 @@
 // Judges the objects of the input against the cluster's state and each other.
 import { resolve } from 'node:path';
 import type { State } from '../gather/cluster/state.js';
-import { kindOf, nameOf, namespaceOf } from '../kube/object.js';
-import { POD_KINDS, classNameOf } from '../kube/pod.js';
-import { decide, type Request } from '../policy/decide.js';
-import type { Context } from '../policy/rule.js';
+import { asText } from '../kube/json.js';
+import { holdsPods } from '../kube/kinds.js';
+import { nameOf } from '../kube/object.js';
+import { decide, hasUnknownClass, podsToJudge, type Decision, type Request } from '../policy/decide.js';
+import { conclude } from '../policy/decision.js';
+import { applyRules, type Context } from '../policy/rule.js';
+import { unreadRules } from '../policy/rules/manifests/index.js';
 import type { Snapshot } from '../policy/view.js';
 import { GAPS, coverageOf } from '../report/coverage.js';
 import { describeIdentity, type Located, type Report } from '../report/report.js';
+import { qualifiedKindOf, valueAt } from '../report/unread.js';
 import { quote } from '../text/quote.js';
-import type { InputManifest } from './input.js';
+import { namespaceIn, type InputManifest, type InputObject, type UnreadObject } from './batch.js';
 import { ClassDefinitions } from './nearer-class.js';
+import { withoutSecrets } from './secrets.js';
 
 /** What applying a manifest would ask of the API server. */
 export type Write = Request & { readonly manifest: InputManifest };
@@ -25,13 +30,25 @@ export function writeOf(manifest: InputManifest, state: State, namespace: string
     kind,
     object,
     oldObject: isItself ? undefined : old?.object,
-    namespace: POD_KINDS.includes(kind) ? (namespaceOf(object) ?? namespace) : undefined,
+    namespace: holdsPods(kind) ? (namespaceIn(manifest) ?? namespace) : undefined,
+    owner: manifest.release?.object,
+  };
+}
+
+function locate(item: InputObject, namespace: string | undefined): Located {
+  const { object, file, overlay, release, secrets } = item;
+  return {
+    kind: asText(object.kind),
+    namespace: namespace && withoutSecrets(namespace, secrets),
+    name: withoutSecrets(nameOf(object), secrets),
+    file,
+    overlay,
+    ...(release && { release: describeIdentity(locate(release, namespaceIn(release))) }),
   };
 }
 
 class Judge {
   readonly #definitions: ClassDefinitions;
-  readonly #knowsVersion: boolean;
   /** The notes about classes that have been made. Each is made once, at the first object that it concerns. */
   readonly #noted = new Set<string>();
 
@@ -41,31 +58,26 @@ class Judge {
     private readonly report: Report,
   ) {
     this.#definitions = new ClassDefinitions(writes.map(({ manifest }) => manifest));
-    const { kubernetesVersion, view } = context;
-    this.#knowsVersion =
-      kubernetesVersion !== undefined || [...view.nodes.values()].some((node) => node.kubeletVersion);
   }
 
   judge(write: Write): void {
     const { context, report } = this;
     const { manifest, namespace } = write;
-    const { kind, object, file, overlay, lineOf } = manifest;
-    const className = classNameOf(kind, object);
-    this.#useNearest(kind === 'RuntimeClass' ? nameOf(object) : className, manifest);
+    const { kind, object, file, lineOf } = manifest;
+    const pods = podsToJudge(write, context);
+    if (kind === 'RuntimeClass') this.#useNearest(nameOf(object), manifest);
+    for (const { className } of pods) if (className !== undefined) this.#useNearest(className, manifest);
 
     const decision = decide(write, context);
-    const identity: Located = { kind, namespace, name: nameOf(object), file, overlay };
-    for (const finding of decision.findings) report.add(finding, { ...identity, line: lineOf(finding.path) });
-    const { allowed, patch } = decision;
-    if (allowed && patch.length > 0) report.patches.push({ ...identity, line: lineOf([]), patch });
-
-    if (!kindOf(object) && !this.#knowsVersion) {
-      // Without the cluster's version, the rule api-removed is silent, yet no cluster since Kubernetes 1.16 takes this.
-      const message = `Kubernetes has no ${quote(kind)} in ${quote(object.apiVersion)} since version 1.16. Write "apiVersion: apps/v1"`;
-      report.errors.push({ file, line: lineOf(['apiVersion']), message });
+    const identity = locate(manifest, namespace);
+    this.#addFindings(decision, manifest, identity);
+    const { allowed, patches = [{ path: [], patch: decision.patch }] } = decision;
+    for (const { path, patch } of allowed ? patches : []) {
+      if (patch.length > 0) report.patches.push({ ...identity, line: lineOf(path), patch });
     }
 
     const coverage = coverageOf(write, context, decision);
+    if (coverage === 'kind') return report.skipKind(qualifiedKindOf(object));
     // Finding a line parses the document again, so it is done only for an object that the report will list.
     report.tally(coverage, coverage in GAPS ? { ...identity, line: lineOf([]) } : identity);
     if (coverage === 'budget') {
@@ -73,17 +85,43 @@ class Judge {
       const message = `${describeIdentity(identity)} is too complex to judge. Give it fewer affinity terms, tolerations or images`;
       report.errors.push({ file, line: lineOf([]), message });
     } else if (coverage === 'class' && !decision.findings.some(({ rule }) => rule === 'class-missing')) {
-      this.#note(
-        manifest,
-        `the class ${quote(className)} is not defined, so its pods were not checked. Add its file, --state or --cluster`,
+      for (const { className } of pods.filter((pod) => hasUnknownClass(pod, context))) {
+        this.#note(
+          manifest,
+          `the class ${quote(className)} is not defined, so its pods were not checked. Add its file, --state or --cluster`,
+        );
+      }
+    }
+  }
+
+  judgeUnread(item: UnreadObject): void {
+    const { context, report } = this;
+    const identity = locate(item, namespaceIn(item));
+    const decision = conclude(applyRules(unreadRules, item, context), [item.object, item.release?.object], context);
+    this.#addFindings(decision, item, identity);
+    report.tally('unread', { ...identity, line: item.lineOf([]) });
+  }
+
+  #addFindings({ findings }: Decision, item: InputManifest | UnreadObject, identity: Located): void {
+    const { object, lineOf, secrets } = item;
+    for (const { edits: ownEdits, ...finding } of findings) {
+      const { path } = finding;
+      const faulty = secrets && finding.rule !== 'workload-unread' ? JSON.stringify(valueAt(object, path)) : undefined;
+      const message = withoutSecrets(finding.message, secrets, faulty);
+      // An edit may repeat the values around the faulty one.
+      const edits = secrets?.length ? undefined : ownEdits;
+      this.report.add(
+        { ...finding, message, ...(edits && { edits }) },
+        { ...identity, line: lineOf(path) },
+        'kind' in item ? item : undefined,
       );
     }
   }
 
   /** Puts the definition of the class that is nearest to the object into the view, for the rules to read. */
-  #useNearest(className: string | undefined, manifest: InputManifest): void {
-    const choice = className === undefined ? undefined : this.#definitions.nearest(className, manifest);
-    if (className === undefined || !choice) return;
+  #useNearest(className: string, manifest: InputManifest): void {
+    const choice = this.#definitions.nearest(className, manifest);
+    if (!choice) return;
     this.context.view.classes.set(className, choice.runtimeClass);
     if (!choice.rival || manifest.kind === 'RuntimeClass') return;
     const placeOf = ({ file, lineOf }: InputManifest): string => `${file}:${lineOf([])}`;
@@ -102,9 +140,11 @@ class Judge {
 
 export function judgeAll(
   writes: readonly Write[],
+  unread: readonly UnreadObject[],
   context: Context & { readonly view: Snapshot },
   report: Report,
 ): void {
   const judge = new Judge(writes, context, report);
   for (const write of writes) judge.judge(write);
+  for (const item of unread) judge.judgeUnread(item);
 }

@@ -3,7 +3,7 @@ import { dirname, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { nameOf } from '../kube/object.js';
 import { readRuntimeClass, type RuntimeClass } from '../kube/runtime-class.js';
-import type { InputManifest } from './input.js';
+import type { InputManifest } from './batch.js';
 
 export interface Choice {
   readonly manifest: InputManifest;
@@ -15,7 +15,7 @@ export interface Choice {
 }
 
 /** A file, then each folder above it. */
-function* placesOf(file: string): Generator<string> {
+export function* placesOf(file: string): Generator<string> {
   for (let place = resolve(file); ; place = dirname(place)) {
     yield place;
     if (place === dirname(place)) return;

@@ -12,8 +12,12 @@ export interface Project {
 }
 
 export interface Projects {
-  /** Those that are rendered by themselves. The others are parts of these, or make no objects. */
-  readonly roots: Project[];
+  /** The charts that make objects and are no subcharts. */
+  readonly charts: Project[];
+  /** The kustomizations that no other one includes. */
+  readonly overlays: Project[];
+  /** The files of the other kustomizations, which are rendered as parts of those. */
+  readonly bases: string[];
   /** The absolute paths of the kustomizations' patch files. */
   readonly patches: Set<string>;
 }
@@ -63,6 +67,8 @@ export async function projectsAmong(files: readonly string[]): Promise<Projects>
   for (const file of files.map((each) => resolve(each))) {
     if (/[_.-]patch\.ya?ml$/.test(file) && folders.has(dirname(file)) && !included.has(file)) patches.add(file);
   }
-  const overlays = kustomizations.filter(({ file }) => !included.has(resolve(dirname(file))));
-  return { roots: [...(await chartsAmong(files)), ...overlays], patches };
+  const isBase = ({ file }: Project): boolean => included.has(resolve(dirname(file)));
+  const overlays = kustomizations.filter((each) => !isBase(each));
+  const bases = kustomizations.filter(isBase).map(({ file }) => file);
+  return { charts: await chartsAmong(files), overlays, bases, patches };
 }

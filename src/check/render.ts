@@ -1,116 +1,137 @@
-// Runs `helm template` and `kubectl kustomize`.
-import { execFile, type ExecFileException } from 'node:child_process';
-import { mkdtemp, realpath, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { dirname, join, relative, resolve } from 'node:path';
+// Renders charts, kustomizations and releases, a few at a time.
+import { realpath } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import pLimit from 'p-limit';
 import type { Progress } from '../gather/progress.js';
-import { asName, at } from '../kube/json.js';
-import { LARGEST_FILE } from '../manifests/files.js';
 import { parseDocuments, type Document } from '../manifests/yaml.js';
-import { InputError, causeOf } from '../text/errors.js';
-import { clip } from '../text/quote.js';
+import { causeOf } from '../text/errors.js';
+import { quote } from '../text/quote.js';
+import { renderKustomization } from './kustomize.js';
+import { ProgramFailure, outputOf } from './programs.js';
 import type { Project } from './projects.js';
-import { helmSourceOf } from './sources.js';
+import { Charts, type FetchOptions } from './releases/charts.js';
+import { PIPE_IT, Unreadable, type Folder, type Release } from './releases/release.js';
+import type { Repositories } from './releases/tree.js';
+import { expandGlobs, literal, mergeValues, readValues, textOf, valuesText } from './releases/values.js';
+import { helmSourceOf, type RenderedDocument } from './source-files.js';
 
-const TIME_LIMIT_SECONDS = 120;
 const AT_ONCE = 4;
+const RELEASE_NAME = /^(?=.{1,53}$)[a-z\d](?:[a-z\d.-]*[a-z\d])?$/;
 
-export interface RenderOptions {
+export interface RenderOptions extends FetchOptions {
+  readonly render?: true;
   readonly namespace?: string | undefined;
   /** The version that charts see as `.Capabilities.KubeVersion`. */
   readonly kubernetesVersion?: string | undefined;
 }
 
-export interface RenderedDocument {
-  readonly document: Document;
-  /** The file that it was made from, if the tool says. */
-  readonly source: string | undefined;
-}
-
 export type Rendering = Project & ({ readonly documents: RenderedDocument[] } | { readonly error: string });
 
-function whyFailed(program: string, error: ExecFileException, stderr: string): string {
-  if (error.code === 'ENOENT') return `${program} is not on PATH. Install it, or leave out --render`;
-  if (error.code === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER') return 'its output is over 64 MiB, which is the limit';
-  if (error.killed) return `it did not finish in ${TIME_LIMIT_SECONDS} s`;
-  // Both tools print their warnings before the error.
-  const said = stderr.slice(Math.max(0, stderr.search(/^error:/im))).replace(/^error:|Use --debug flag.*/gi, '');
-  return clip(said.replace(/\s+/g, ' ').trim(), 500) || causeOf(error);
+/** A value is always joined to its flag, so that it cannot be taken for another flag. */
+function flag(name: string, value: string | undefined): string[] {
+  return value === undefined ? [] : [`--${name}=${value}`];
 }
 
-function output(program: string, args: readonly string[]): Promise<string> {
-  const limits = { maxBuffer: LARGEST_FILE, timeout: TIME_LIMIT_SECONDS * 1000 };
-  return new Promise((succeed, fail) => {
-    execFile(program, args, limits, (error, stdout, stderr) => {
-      if (!error) succeed(stdout);
-      else fail(new InputError(`\`${program} ${args[0] ?? ''}\` failed: ${whyFailed(program, error, stderr)}`));
-    }).stdin?.end();
-  });
-}
-
-async function renderChart(
-  folder: string,
-  { namespace, kubernetesVersion }: RenderOptions,
-): Promise<RenderedDocument[]> {
-  // The path is absolute so that Helm cannot take it for a flag, or for a chart in a repository.
-  const text = await output('helm', [
-    'template',
-    resolve(folder),
-    ...(namespace === undefined ? [] : [`--namespace=${namespace}`]),
-    ...(kubernetesVersion === undefined ? [] : [`--kube-version=${kubernetesVersion}`]),
-  ]);
-  return [...parseDocuments(text)].map((document) => {
-    const source = helmSourceOf(document);
-    return { document, source: source && join(folder, source.path) };
-  });
-}
-
-/** The file that kustomize names in its origin annotation. A file in a remote base has no path here. */
-function originOf(document: Document): string | undefined {
-  const annotation =
-    'value' in document && at(document.value, ['metadata', 'annotations', 'config.kubernetes.io/origin']);
-  const [origin] = parseDocuments(asName(annotation) ?? '');
-  if (!origin || !('value' in origin) || at(origin.value, ['repo']) !== undefined) return undefined;
-  return asName(at(origin.value, ['path']));
-}
-
-/** Kustomize says where each object came from only if a kustomization asks, so a temporary one wraps the user's. */
-async function renderKustomization(folder: string): Promise<RenderedDocument[]> {
-  const real = await realpath(folder);
-  const wrapper = await realpath(await mkdtemp(join(tmpdir(), 'runtimefit-')));
-  try {
-    const fields = { resources: [relative(wrapper, real)], buildMetadata: ['originAnnotations'] };
-    await writeFile(join(wrapper, 'kustomization.yaml'), JSON.stringify(fields));
-    // The wrapper would make an error hard to read, so after a failure the user's own kustomization has the last word.
-    const text = await output('kubectl', ['kustomize', wrapper]).catch(() => output('kubectl', ['kustomize', real]));
-    return [...parseDocuments(text)].map((document) => {
-      const origin = originOf(document);
-      return { document, source: origin && join(folder, relative(real, resolve(wrapper, origin))) };
-    });
-  } finally {
-    await rm(wrapper, { recursive: true, force: true });
+async function parameterFlags({ parameters }: Release, chart: Folder): Promise<string[]> {
+  const flags: string[] = [];
+  for (const parameter of parameters) {
+    // Helm's own --set-file would read any file that a comma in the name slips in.
+    const [value, isString] =
+      'file' in parameter
+        ? [literal((await textOf(parameter.file, chart)) ?? ''), true]
+        : [parameter.value, parameter.isString];
+    flags.push(...flag(isString ? 'set-string' : 'set', `${parameter.name}=${value}`));
   }
+  return flags;
 }
 
-export async function renderAll(
-  projects: readonly Project[],
-  options: RenderOptions,
-  progress: Progress,
-): Promise<Rendering[]> {
-  let done = 0;
-  const limit = pLimit(AT_ONCE);
-  const renderOne = async (project: Project): Promise<Rendering> => {
-    const render = project.tool === 'helm' ? renderChart : renderKustomization;
+export class Renderer {
+  readonly #limit = pLimit(AT_ONCE);
+  readonly #charts: Charts;
+  /** Helm's output by its arguments and values. Overlays often leave a release of their base as it is. */
+  readonly #outputs = new Map<string, Promise<string>>();
+  #started = 0;
+  #finished = 0;
+
+  constructor(
+    private readonly options: RenderOptions,
+    private readonly repositories: Repositories,
+    private readonly progress: Progress,
+  ) {
+    this.#charts = new Charts(options, (args) => this.#inTurn(() => outputOf('helm', args)));
+  }
+
+  /** A chart is rendered with its default values. */
+  async project(project: Project): Promise<Rendering> {
+    const folder = dirname(project.file);
     try {
-      return { ...project, documents: await render(dirname(project.file), options) };
+      const documents = await (project.tool === 'helm'
+        ? this.#chart(project.file)
+        : this.#inTurn(() => renderKustomization(folder)));
+      return { ...project, documents };
     } catch (error) {
       return { ...project, error: causeOf(error) };
-    } finally {
-      progress(`rendering: ${++done} of ${projects.length}`);
     }
-  };
-  const renderings = await Promise.all(projects.map((project) => limit(renderOne, project)));
-  progress('');
-  return renderings;
+  }
+
+  /** Throws Unreadable. */
+  async release(release: Release): Promise<Document[]> {
+    const { name, secrets = [] } = release;
+    if (!RELEASE_NAME.test(name)) {
+      throw new Unreadable('refused', `Helm does not take ${quote(name)} as the name of a release. Correct the name`);
+    }
+    const chart = 'url' in release.chart ? await this.#charts.download(release.chart) : release.chart;
+    const folder = await this.#charts.complete(chart, await readValues(release.defaults ?? [], chart));
+    const values = mergeValues(await readValues(await expandGlobs(release.files ?? [], chart), chart), release.values);
+    const args = [
+      ...this.#template(release),
+      ...Object.entries(release.switches).flatMap(([each, isOn]) => (isOn ? `--${each}` : [])),
+      ...(release.apiVersions ?? []).flatMap((version) => flag('api-versions', version)),
+      ...(await parameterFlags(release, chart)),
+      ...['--values=-', '--', name, folder],
+    ];
+    if (!this.options.render) throw new Unreadable('needs-render', 'its chart was not rendered. Add --render');
+    try {
+      return [...parseDocuments(await this.#helm(args, valuesText(values)))];
+    } catch (error) {
+      if (!(error instanceof ProgramFailure)) throw error;
+      const hidden = `\`helm template\` failed. Its message is not shown, since it may quote a Secret. ${PIPE_IT}`;
+      throw new Unreadable('render-failed', secrets.length > 0 ? hidden : error.message);
+    }
+  }
+
+  async close(): Promise<void> {
+    this.progress('');
+    await this.#charts.close();
+  }
+
+  async #chart(file: string): Promise<RenderedDocument[]> {
+    // The path is absolute so that Helm cannot take it for a flag, or for a chart in a repository.
+    const chart = { tree: await this.repositories.around(file), folder: await realpath(dirname(file)) };
+    const text = await this.#helm([...this.#template({}), await this.#charts.complete(chart, {})]);
+    return [...parseDocuments(text)].map((document) => {
+      const source = helmSourceOf(document);
+      return { document, source: source && join(dirname(file), source.path) };
+    });
+  }
+
+  #template({ namespace, kubernetesVersion }: Partial<Release>): string[] {
+    return [
+      'template',
+      ...flag('namespace', namespace ?? this.options.namespace),
+      ...flag('kube-version', kubernetesVersion ?? this.options.kubernetesVersion),
+    ];
+  }
+
+  #helm(args: readonly string[], values?: string): Promise<string> {
+    const key = JSON.stringify([args, values]);
+    const output = this.#outputs.get(key) ?? this.#inTurn(() => outputOf('helm', args, values));
+    this.#outputs.set(key, output);
+    return output;
+  }
+
+  #inTurn<Result>(task: () => Promise<Result>): Promise<Result> {
+    this.#started++;
+    return this.#limit(task).finally(() => this.progress(`rendering: ${++this.#finished} of ${this.#started}`));
+  }
 }

@@ -1,7 +1,7 @@
 // How much of an object the rules could judge. An object that they could not see whole must not count as a pass.
 import { kindOf } from '../kube/object.js';
-import { POD_KINDS } from '../kube/pod.js';
-import { hasUnknownClass, isClusterScoped, podToJudge, type Decision, type Request } from '../policy/decide.js';
+import { readPods, type Container } from '../kube/pod.js';
+import { hasUnknownClass, isClusterScoped, podsToJudge, type Decision, type Request } from '../policy/decide.js';
 import type { Context } from '../policy/rule.js';
 import { setSubject } from '../policy/subjects/openshift.js';
 
@@ -15,6 +15,7 @@ export const SKIPS = {
 export const GAPS = {
   class: 'whose RuntimeClass is unknown',
   images: 'whose images could not be read',
+  unread: 'whose pods were not read',
   budget: 'too complex to judge',
 } as const;
 
@@ -28,7 +29,7 @@ export function isSkip(coverage: Coverage): coverage is Skip {
 
 /** Unread images are a gap only where registries were asked, which is when the context has `images`. */
 export function coverageOf(request: Request, context: Context, decision: Decision): Coverage {
-  const { object, kind = kindOf(object) } = request;
+  const { object, kind = kindOf(object, context.config) } = request;
   if (decision.notJudged) return 'budget';
   const { images } = context;
   if (isClusterScoped(kind)) {
@@ -37,9 +38,11 @@ export function coverageOf(request: Request, context: Context, decision: Decisio
     const asked = pinned.filter(({ reference }) => reference.host !== undefined && reference.digest !== undefined);
     return asked.every(({ name }) => images?.has(name)) ? 'judged' : 'images';
   }
-  if (!kind || !POD_KINDS.includes(kind)) return 'kind';
-  const pod = podToJudge(request, context);
-  if (!pod) return 'exempt';
-  if (hasUnknownClass(pod, context)) return 'class';
-  return !images || pod.containers.every(({ image }) => images.get(image)?.found) ? 'judged' : 'images';
+  const pods = podsToJudge(request, context);
+  // A custom workload may have no template, as when a Rollout refers to a Deployment.
+  if (pods.length === 0) return kind && readPods(kind, object, context.config).length > 0 ? 'exempt' : 'kind';
+  if (pods.some((pod) => hasUnknownClass(pod, context))) return 'class';
+  const isRead = ({ image, isNeverPulled }: Container): boolean =>
+    image === '' || isNeverPulled || images?.get(image)?.found === true;
+  return !images || pods.every(({ containers }) => containers.every(isRead)) ? 'judged' : 'images';
 }

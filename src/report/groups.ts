@@ -6,9 +6,10 @@ export type Group = readonly [ReportedFinding, ...ReportedFinding[]];
 export function groupByCause(findings: readonly ReportedFinding[]): Group[] {
   const groups = new Map<unknown, [ReportedFinding, ...ReportedFinding[]]>();
   for (const finding of findings) {
-    const { rule, action, overlay, file, line, message } = finding;
-    // A fault in a base appears once for each overlay that uses the base.
-    const cause = finding.cause ?? (overlay === undefined ? undefined : JSON.stringify([file, line, message]));
+    const { rule, action, overlay, release, file, line, message } = finding;
+    // A fault in a base appears once for each overlay that uses the base, and one in a value once for each workload.
+    const cause =
+      finding.cause ?? ((overlay ?? release) === undefined ? undefined : JSON.stringify([file, line, message]));
     const key = cause === undefined ? finding : `${rule} ${action} ${cause}`;
     const group = groups.get(key);
     if (group) group.push(finding);

@@ -1,6 +1,7 @@
 // What `check` and `audit` found, before it has a format.
+import type { Edit } from '../kube/edit.js';
 import { fieldOf } from '../kube/path.js';
-import type { Remark } from '../manifests/read.js';
+import type { Manifest, Remark } from '../manifests/read.js';
 import type { Operation } from '../policy/patch/operations.js';
 import type { Finding } from '../policy/rule.js';
 import { counted, listed, printable } from '../text/quote.js';
@@ -17,6 +18,8 @@ export interface Located extends Identity {
   readonly line?: number;
   /** The folder of the kustomization that made the object out of `file`. */
   readonly overlay?: string | undefined;
+  /** The HelmRelease or Application in `file` that installs the object. */
+  readonly release?: string | undefined;
 }
 
 export interface ReportedFinding extends Located {
@@ -28,6 +31,10 @@ export interface ReportedFinding extends Located {
   readonly value?: string;
   /** What it has in common with other findings of its rule, so that they can be shown as one entry. */
   readonly cause?: string | undefined;
+  /** The fix as a JSON Patch on the object, where exactly one change is right. */
+  readonly edits?: readonly Edit[] | undefined;
+  /** In `check`, the object at fault. */
+  readonly manifest?: Manifest | undefined;
   /** In an audit, the workload's pods that have the fault. */
   pods?: { count: number; readonly example: string; names?: string[] };
 }
@@ -68,21 +75,35 @@ export class Report {
   /** How many objects were judged in full. */
   objects = 0;
   readonly skipped = new Map<Skip, number>();
+  /** How many objects of each other kind were skipped. A kind is named with its group, as in `Ingress.networking.k8s.io`. */
+  readonly skippedKinds = new Map<string, number>();
   /** How many files were left out because they are not manifests. */
   skippedFiles = 0;
   /** How many findings were left out because the baseline lists them. */
   baselined = 0;
   /** Whether objects were judged without any node to compare them with, which silences most rules. */
   lacksNodes = false;
+  /** The changes that `--fix-dry-run` would make, as a unified diff. */
+  diff: string | undefined;
   readonly #notJudged = new Map<string, NotJudged>();
 
   get notJudged(): NotJudged[] {
     return [...this.#notJudged.values()];
   }
 
-  add(found: Finding, where: Located): ReportedFinding {
-    const { rule, action, path, value, message, cause } = found;
-    const finding = { rule, action, field: fieldOf(path), value, message, cause, ...where };
+  add(found: Finding, where: Located, manifest?: Manifest): ReportedFinding {
+    const { rule, action, path, value, message, cause, edits } = found;
+    const finding = {
+      rule,
+      action,
+      field: fieldOf(path),
+      value,
+      message,
+      cause,
+      ...(edits && { edits }),
+      ...(manifest && { manifest }),
+      ...where,
+    };
     this.findings.push(finding);
     return finding;
   }
@@ -103,6 +124,11 @@ export class Report {
     if (count > 0) this.skipped.set(reason, (this.skipped.get(reason) ?? 0) + count);
   }
 
+  skipKind(kind: string): void {
+    this.skip('kind', 1);
+    this.skippedKinds.set(kind, (this.skippedKinds.get(kind) ?? 0) + 1);
+  }
+
   count(action: Finding['action']): number {
     return this.findings.filter((finding) => finding.action === action).length;
   }
@@ -117,9 +143,10 @@ export function describeIdentity({ kind, namespace, name }: Identity): string {
   return `${kind} ${namespace === undefined ? '' : `${namespace}/`}${name}`;
 }
 
-/** An object's identity, with the kustomization that made it where one did. */
+/** An object's identity, with the release and the kustomization that made it. */
 export function describeObject(item: Located): string {
-  return describeIdentity(item) + (item.overlay === undefined ? '' : ` (rendered from ${item.overlay})`);
+  const makers = [item.release, item.overlay].filter((maker) => maker !== undefined);
+  return describeIdentity(item) + (makers.length === 0 ? '' : ` (rendered from ${makers.join(' in ')})`);
 }
 
 /** The pods that have a workload's fault, for use after the workload's name. It is empty outside an audit. */

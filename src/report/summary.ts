@@ -1,5 +1,5 @@
 // The totals that end a report, in plain text.
-import { counted } from '../text/quote.js';
+import { counted, listed } from '../text/quote.js';
 import { GAPS, SKIPS, type Gap } from './coverage.js';
 import type { Report } from './report.js';
 
@@ -22,7 +22,7 @@ function skipParts({ skipped, skippedFiles, baselined }: Report): string[] {
 }
 
 /** The last line is the verdict. It repeats how many objects were not judged, since it is often the only one read. */
-export function summaryLines(report: Report): string[] {
+export function summaryLines(report: Report, namesKinds = false): string[] {
   const [skips, gaps] = [skipParts(report), gapParts(report)];
   const counts = [
     counted(report.count('deny'), 'denial'),
@@ -30,9 +30,11 @@ export function summaryLines(report: Report): string[] {
     `${report.patches.length} to patch`,
     ...(report.errors.length > 0 ? [counted(report.errors.length, 'error')] : []),
   ];
+  const kinds = [...report.skippedKinds].sort(([, a], [, b]) => b - a).map(([kind, count]) => `${count} ${kind}`);
   const missed = total(report.notJudged.map(({ count }) => count));
   return [
     ...(skips.length > 0 ? [`Skipped: ${skips.join(', ')}`] : []),
+    ...(namesKinds && kinds.length > 0 ? [`Skipped kinds: ${listed(kinds, Infinity)}`] : []),
     ...(report.lacksNodes ? ['No nodes are known, so nothing was compared with them. Add --state or --cluster'] : []),
     ...(gaps.length > 0 ? [`Not fully checked: ${gaps.join(', ')}`] : []),
     `${counted(report.objects, 'object')} checked${missed > 0 ? `, ${missed} not fully checked` : ''}: ${counts.join(', ')}`,

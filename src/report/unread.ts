@@ -2,15 +2,15 @@
 import { asList, asName, asObject, asText, isObject, type JsonObject } from '../kube/json.js';
 import type { Path } from '../kube/path.js';
 
-/** The kinds that install a chart or a folder of manifests, by group and kind. */
+/** The kinds that install a chart or a folder of manifests. */
 const RELEASE_KINDS = new Set([
-  'helm.toolkit.fluxcd.io/HelmRelease',
-  'helm.fluxcd.io/HelmRelease',
-  'fluxcd.controlplane.io/ResourceSet',
-  'argoproj.io/Application',
-  'argoproj.io/ApplicationSet',
-  'helm.cattle.io/HelmChart',
-  'helm.crossplane.io/Release',
+  'HelmRelease.helm.toolkit.fluxcd.io',
+  'HelmRelease.helm.fluxcd.io',
+  'ResourceSet.fluxcd.controlplane.io',
+  'Application.argoproj.io',
+  'ApplicationSet.argoproj.io',
+  'HelmChart.helm.cattle.io',
+  'Release.helm.crossplane.io',
 ]);
 
 /** Kubernetes' own groups, in which we read every kind that makes pods, and the groups of policy engines. */
@@ -42,13 +42,22 @@ export function* fieldsIn(value: unknown, path: Path = []): Generator<Field> {
   }
 }
 
-function apiGroupOf(object: JsonObject): string {
+/** The fields that the object's author wrote for its controller. */
+export function ownFieldsOf(object: JsonObject): Field[] {
+  return [...fieldsIn({ ...object, metadata: undefined, status: undefined })];
+}
+
+export function valueAt(value: unknown, path: Path): unknown {
+  return path.reduce((inner, step) => (typeof step === 'number' ? asList(inner)[step] : asObject(inner)[step]), value);
+}
+
+export function apiGroupOf(object: JsonObject): string {
   return asText(object.apiVersion).replace(/\/?[^/]*$/, '');
 }
 
-/** Such as `argoproj.io/Application`, or `/Secret` in the core group. */
-export function groupKindOf(object: JsonObject): string {
-  return `${apiGroupOf(object)}/${asText(object.kind)}`;
+/** As kubectl names a kind: `Ingress.networking.k8s.io`, or `Secret` in the core group. */
+export function qualifiedKindOf(object: JsonObject): string {
+  return [asText(object.kind), apiGroupOf(object)].filter(Boolean).join('.');
 }
 
 /** Whether Flux, a shell or a template engine has yet to replace part of the text. */
@@ -81,9 +90,9 @@ function templateAround({ path }: Field): string[] {
  * pod's containers or names a RuntimeClass. A policy does not, although it may hold patterns of both.
  */
 export function unreadPodsOf(object: JsonObject): UnreadPods | undefined {
-  if (RELEASE_KINDS.has(groupKindOf(object))) return { path: ['spec'], isRelease: true, templates: [] };
+  if (RELEASE_KINDS.has(qualifiedKindOf(object))) return { path: ['spec'], isRelease: true, templates: [] };
   if (PODLESS_GROUP.test(apiGroupOf(object)) || asText(object.kind).endsWith('Policy')) return undefined;
-  const fields = [...fieldsIn({ ...object, metadata: undefined, status: undefined })];
+  const fields = ownFieldsOf(object);
   const containers = fields.filter(holdsContainers);
   const path = (containers[0] ?? fields.find(classNamedBy))?.path;
   return path && { path, isRelease: false, templates: [...new Set(containers.flatMap(templateAround))] };

@@ -79,7 +79,7 @@ await t.test('with --strict, a path that holds no manifest is an error', async (
   }
 });
 
-await t.test('what the API server or the webhook would refuse fails the check', async (t) => {
+await t.test('what the API server or the webhook would refuse is found', async (t) => {
   const linux = node('linux', 'linux', { handlers: ['runc'] });
   linux.status.nodeInfo = { kubeletVersion: 'v1.30.3' };
   const folder = tempFolder({
@@ -96,7 +96,7 @@ await t.test('what the API server or the webhook would refuse fails the check', 
     ['overhead.yaml', { state }, ['deny pod-class-conflict'], 1],
     ['os.yaml', {}, ['deny pod-os-conflict'], 1],
     ['removed.yaml', { state }, ['warn api-removed'], 0],
-    ['removed.yaml', {}, [], 2],
+    ['removed.yaml', {}, ['warn api-removed'], 0],
   ]) {
     const report = await checkIn(folder, [file], settings);
     const found = report.findings.map(({ action, rule }) => `${action} ${rule}`);

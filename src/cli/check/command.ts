@@ -27,8 +27,9 @@ export function addCheck({ name, command, finish }: Cli): void {
       reportFile,
     )
     .option('--strict', 'exit 1 on warnings too, and 2 if a path holds no manifest')
-    .option('--verbose', 'list every finding and skipped file, and show each patch as JSON')
-    .option('--render', 'run helm template and kubectl kustomize on the charts and kustomizations found')
+    .option('--verbose', 'list every finding, skipped file and skipped kind, and show each patch as JSON')
+    .option('--render', 'render the charts, kustomizations, HelmReleases and Applications found')
+    .addOption(new Option('--fetch-charts', 'also download the charts that they need').implies({ render: true }))
     .option('--exclude <glob>', 'leave out the files and folders that match (repeatable)', repeated)
     .option('--baseline <file>', 'leave out the findings that this file lists')
     .addOption(new Option('--write-baseline <file>', 'list the current findings in this file').conflicts('baseline'))

@@ -1,6 +1,5 @@
 import { writeFile } from 'node:fs/promises';
 import { checkPaths, type CheckSettings } from '../../check/check.js';
-import { loadConfig } from '../../config/load.js';
 import { causeOf } from '../../text/errors.js';
 import { formatted, publish, type ReportFlags } from '../formats/index.js';
 import { showProgress } from '../terminal.js';
@@ -12,12 +11,11 @@ export interface ReportFile {
 }
 
 export interface CheckOptions extends CheckSettings, ReportFlags {
-  readonly config?: string;
   readonly report?: readonly ReportFile[];
 }
 
 export async function check(paths: readonly string[], options: CheckOptions): Promise<number> {
-  const report = await checkPaths(paths, options, await loadConfig(options.config), showProgress);
+  const report = await checkPaths(paths, options, showProgress);
   for (const { format, file } of options.report ?? []) {
     await writeFile(file, `${formatted(report, { ...options, output: format }).join('\n')}\n`).catch(
       (error: unknown) => {

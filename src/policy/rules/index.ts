@@ -3,15 +3,21 @@
 import type { RuleInfo } from '../rule.js';
 import { classRules } from './classes/index.js';
 import { handlerRules } from './handlers/index.js';
-import { manifestRules } from './manifests/index.js';
+import { manifestRules, unreadRules } from './manifests/index.js';
 import { podRules, unknownClassRules } from './pods/index.js';
 import { openshiftRules } from './sets/index.js';
 
 /** Every rule, listed once even if it judges several kinds. */
 export const rules: readonly RuleInfo[] = [
   ...new Map(
-    [...handlerRules, ...classRules, ...openshiftRules, ...podRules, ...unknownClassRules, ...manifestRules].map(
-      (rule) => [rule.id, rule],
-    ),
+    [
+      ...handlerRules,
+      ...classRules,
+      ...openshiftRules,
+      ...podRules,
+      ...unknownClassRules,
+      ...manifestRules,
+      ...unreadRules,
+    ].map((rule) => [rule.id, rule]),
   ).values(),
 ];

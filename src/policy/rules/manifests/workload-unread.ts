@@ -1,5 +1,7 @@
 import type { Path } from '../../../kube/path.js';
+import { readPod } from '../../../kube/pod.js';
 import type { Rule } from '../../rule.js';
+import { classMissing } from '../pods/class-missing.js';
 
 /** A part of an object that makes pods which were not read. */
 export interface UnreadPart {
@@ -26,6 +28,20 @@ export const workloadUnread: Rule<UnreadWorkload> = {
   *check({ parts }) {
     for (const { path, reason, explanation, cause = explanation } of parts) {
       yield { path, value: reason, cause, message: `its pods were not judged, because ${explanation}` };
+    }
+  },
+};
+
+/** The operator or the chart may never give the field to a pod, so the finding is only a warning. */
+export const unreadClassMissing: Rule<UnreadWorkload> = {
+  ...classMissing,
+  *check({ classes }, context, earlier) {
+    for (const { path, name } of classes) {
+      const pod = readPod('Pod', { spec: { runtimeClassName: name } });
+      if (!pod || context.view.classes.has(name)) continue;
+      for (const fault of classMissing.check(pod, context, earlier)) {
+        yield { ...fault, path, uncertain: true, edits: undefined };
+      }
     }
   },
 };

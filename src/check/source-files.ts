@@ -11,6 +11,12 @@ import { CHART_FILE } from './recognise.js';
 
 type LineOf = (path: Path) => number;
 
+export interface RenderedDocument {
+  readonly document: Document;
+  /** The file that it was made from, if the tool says. */
+  readonly source: string | undefined;
+}
+
 export interface HelmSource {
   /** The chart's name, which its folder need not have. */
   readonly chart: string;
@@ -47,7 +53,7 @@ function lineInTemplate(lines: readonly string[], path: Path): number {
 }
 
 /** An object as its source file has it. */
-interface Written {
+interface WrittenObject {
   readonly kind: string;
   /** It is empty in a template. */
   readonly name: string;
@@ -58,7 +64,7 @@ function identityOf(value: unknown): { kind: string; name: string } {
   return { kind: asText(at(value, ['kind'])), name: asText(at(value, ['metadata', 'name'])) };
 }
 
-function objectsIn(text: string): Written[] {
+function objectsIn(text: string): WrittenObject[] {
   const documents = [...parseDocuments(text)];
   const parsed = documents.filter((document) => 'value' in document);
   if (parsed.length === documents.length) {
@@ -73,8 +79,8 @@ function objectsIn(text: string): Written[] {
 }
 
 /** The source files of one run, each read once. */
-export class Sources {
-  readonly #objects = new Map<string, Written[]>();
+export class SourceFiles {
+  readonly #objects = new Map<string, WrittenObject[]>();
   readonly #chartFolders = new Map<string, string>();
 
   /** Piped output names only the chart, so its folder is looked for in the usual places. */
@@ -98,7 +104,7 @@ export class Sources {
     return { ...document, lineOf: (named[0] ?? ofKind[0] ?? written[0])?.lineOf ?? (() => 1) };
   }
 
-  async #objectsOf(file: string): Promise<Written[]> {
+  async #objectsOf(file: string): Promise<WrittenObject[]> {
     let objects = this.#objects.get(file);
     if (!objects) {
       const isFile = (await stat(file).catch(() => undefined))?.isFile();
