@@ -1,73 +1,77 @@
-// Reads an image's documents from one repository, and verifies each against its digest.
+// Reads one image from one repository: its platforms, its configs and its layers.
 import { createHash } from 'node:crypto';
 import type { FoundImage, Variant } from '../images/facts.js';
 import type { Layer } from '../images/pinned.js';
-import { isSha256 } from '../images/reference.js';
-import { asLabels, asObject, type JsonObject, type Labels } from '../kube/json.js';
+import type { JsonObject } from '../kube/json.js';
 import { causeOf } from '../text/errors.js';
-import { quote } from '../text/quote.js';
-import { MANIFEST_TYPES, configDigestOf, entriesOf, layersOf, mediaTypeOf, variantOf } from './documents.js';
-import { describeReply, jsonOf, saysMissing } from './http/reply.js';
+import { MANIFEST_TYPES, isBundle, variantOf } from './documents.js';
+import { DEEPEST_INDEX, MOST_ENTRIES, checkDigest, tooManyEntries, wrongContent } from './download.js';
+import type { Document, DocumentName, Download } from './download.js';
+import { errorOf, saysMissing } from './http/reply.js';
+import { RegistryError, type Call } from './http/transport.js';
 import type { Repository } from './repository.js';
-import { RegistryError, type Call, type Reply } from './http/transport.js';
 
-const DEEPEST_INDEX = 3;
-/** This counts the entries of nested indexes too, since each may cost a request. */
-const MOST_ENTRIES = 256;
-
-export interface Fetched {
-  readonly digest: string;
-  readonly mediaType: string;
-  readonly document: JsonObject;
-  /** The length of the reply, in bytes. */
-  readonly size: number;
-}
-
-/** Decides when requests are sent, and may answer for a document that it has seen. */
-export interface Fetcher {
-  inTurn(request: () => Promise<Reply>): Promise<Reply>;
-  once(path: string, download: () => Promise<Fetched | undefined>): Promise<Fetched | undefined>;
+export interface ReadOptions extends Pick<Call, 'signal' | 'hasOtherLogin'> {
+  /** Earlier facts about the tag. They are returned as they are if it has not moved. */
+  readonly known?: FoundImage | undefined;
+  /** Called as soon as the known facts are seen to be wrong, since the rest of the look-up may be slow or fail. */
+  readonly onOutdated?: () => void;
+  /** The platform to assume for a single manifest, which saves the request for its config. */
+  readonly assumed?: JsonObject | undefined;
 }
 
 export class ImageReader {
+  readonly #call: Call;
+  /** The entries of the indexes that have been read. */
+  #entries = 0;
+
   constructor(
     private readonly repository: Repository,
-    private readonly fetcher: Fetcher,
-  ) {}
+    private readonly download: Download,
+    private readonly options: ReadOptions,
+  ) {
+    this.#call = { signal: options.signal, hasOtherLogin: options.hasOtherLogin };
+  }
 
-  /** Undefined if the repository has no such tag or digest. */
-  async facts(id: string, assumed?: JsonObject): Promise<FoundImage | undefined> {
-    const top = await this.#fetch('manifests', id);
+  /** Undefined if the repository has no such tag or digest. `isOnlyPlace` says that no mirror may have it instead. */
+  async facts(id: string, isOnlyPlace: boolean): Promise<FoundImage | undefined> {
+    const { known, assumed } = this.options;
+    if (known && (await this.#stillNames(id, known.digest, isOnlyPlace))) return known;
+    const top = await this.download(this.repository, { type: 'manifests', id }, this.#call);
     if (!top) return undefined;
-    const isAssumed = assumed && Array.isArray(top.document.layers) && configDigestOf(top.document) !== undefined;
-    const variants = isAssumed
-      ? [variantOf(top.digest, assumed, layersOf(top.document))]
-      : await this.#variants(top, 1, { entries: 0 });
-    return { found: true, digest: top.digest, mediaType: top.mediaType, variants };
+    const { digest, mediaType } = top;
+    if (known && digest !== known.digest) this.options.onOutdated?.();
+    if (top.entries) return { found: true, digest, mediaType, variants: await this.#variants(top, 1) };
+    const config = assumed && top.configDigest !== undefined ? assumed : await this.#config(top);
+    const variant = variantOf(digest, config, top.layers);
+    const variants = variant ? [variant] : [];
+    return { found: true, digest, mediaType, variants, ...(isBundle(config) && { runsAnywhere: true }) };
   }
 
-  /** Asks with HEAD, which Docker Hub does not count as a pull. */
-  async stillNames(tag: string, digest: string): Promise<boolean> {
-    const reply = await this.#send(`manifests/${tag}`, { method: 'HEAD', accept: MANIFEST_TYPES });
-    if (reply.status === 429) throw new RegistryError(describeReply(reply));
-    return reply.status === 200 && reply.header('docker-content-digest') === digest;
+  async layers(digest: string): Promise<readonly Layer[]> {
+    return (await this.#part({ type: 'manifests', id: digest })).layers ?? [];
   }
 
-  async layers(digest: string): Promise<Layer[]> {
-    return layersOf((await this.#part('manifests', digest)).document);
-  }
-
-  async labels(digest: string): Promise<Labels> {
-    const config = await this.#config(await this.#part('manifests', digest));
-    return asLabels(asObject(config.config).Labels);
+  async config(digest: string): Promise<JsonObject> {
+    return this.#config(await this.#part({ type: 'manifests', id: digest }));
   }
 
   /** The stream throws at its end if the content is not the layer's. */
   async openBlob(layer: Layer): Promise<AsyncIterable<Buffer>> {
-    this.#checkDigest(layer.digest);
-    const reply = await this.#send(`blobs/${layer.digest}`, { accept: '*/*', isStreamed: true });
+    checkDigest(this.repository, layer.digest);
+    const reply = await this.repository.send(`blobs/${layer.digest}`, { accept: '*/*', isStreamed: true });
     if (reply.stream) return this.#verified(reply.stream, layer);
-    throw saysMissing(reply) ? this.#lacking(layer.digest) : new RegistryError(describeReply(reply));
+    throw saysMissing(reply) ? this.#lacking(layer.digest) : errorOf(reply);
+  }
+
+  /** Asks with HEAD, which Docker Hub does not count as a pull. A registry that does not support it is asked with GET. */
+  async #stillNames(tag: string, digest: string, isOnlyPlace: boolean): Promise<boolean> {
+    const call = { ...this.#call, method: 'HEAD', accept: MANIFEST_TYPES } as const;
+    const reply = await this.repository.send(`manifests/${tag}`, call);
+    if (reply.status >= 500 && reply.status !== 501) throw errorOf(reply);
+    const named = reply.status === 200 ? reply.header('docker-content-digest') : undefined;
+    if ((named ?? digest) !== digest || (isOnlyPlace && reply.status === 404)) this.options.onOutdated?.();
+    return named === digest;
   }
 
   async *#verified(stream: AsyncIterable<Buffer>, { digest, size }: Layer): AsyncGenerator<Buffer> {
@@ -80,82 +84,41 @@ export class ImageReader {
         yield chunk;
       }
     } catch (error) {
-      throw new RegistryError(`${this.repository.host} broke off while sending the layer ${digest}: ${causeOf(error)}`);
+      const message = `${this.repository.host} broke off while sending the layer ${digest}: ${causeOf(error)}`;
+      throw new RegistryError(message, ['unavailable']);
     }
-    if (received !== size || `sha256:${hash.digest('hex')}` !== digest) throw this.#mismatch(digest);
+    if (received !== size || `sha256:${hash.digest('hex')}` !== digest) throw wrongContent(this.repository, digest);
   }
 
-  async #config({ document }: Fetched): Promise<JsonObject> {
-    const digest = configDigestOf(document);
-    return digest === undefined ? {} : (await this.#part('blobs', digest)).document;
+  async #config({ configDigest }: Document): Promise<JsonObject> {
+    return configDigest === undefined ? {} : ((await this.#part({ type: 'blobs', id: configDigest })).config ?? {});
   }
 
-  async #variants(manifest: Fetched, depth: number, seen: { entries: number }): Promise<Variant[]> {
-    const { digest, document } = manifest;
-    if (Array.isArray(document.layers)) {
-      const platform = await this.#config(manifest);
-      return platform.os === undefined ? [] : [variantOf(digest, platform, layersOf(document))];
-    }
-    if (!Array.isArray(document.manifests)) throw this.#unreadable();
-    const entries = entriesOf(document);
-    if (depth > DEEPEST_INDEX || (seen.entries += entries.length) > MOST_ENTRIES) {
-      throw new RegistryError(
-        `${this.repository.host} sent an index past ${MOST_ENTRIES} entries or ${DEEPEST_INDEX} levels`,
-      );
-    }
+  async #variants({ entries = [] }: Document, depth: number): Promise<Variant[]> {
+    if (depth > DEEPEST_INDEX || (this.#entries += entries.length) > MOST_ENTRIES)
+      throw tooManyEntries(this.repository);
     const variants: Variant[] = [];
-    for (const entry of entries) {
-      // The digest goes into a URL, and into the set that `pin` writes.
-      this.#checkDigest(entry.digest);
-      if (entry.variant) variants.push(entry.variant);
-      else variants.push(...(await this.#variants(await this.#part('manifests', entry.digest), depth + 1, seen)));
-    }
-    return variants;
+    for (const { digest, variant } of entries)
+      variants.push(...(variant ? [variant] : await this.#behind(digest, depth)));
+    return depth > 1 ? variants.map((variant) => ({ ...variant, isNested: true })) : variants;
   }
 
-  async #part(type: 'manifests' | 'blobs', digest: string): Promise<Fetched> {
-    this.#checkDigest(digest);
-    const part = await this.#fetch(type, digest);
-    if (!part) throw this.#lacking(digest);
+  /** The variants behind an entry that is itself an index, or that gives no platform. */
+  async #behind(digest: string, depth: number): Promise<Variant[]> {
+    const manifest = await this.#part({ type: 'manifests', id: digest });
+    if (manifest.entries) return this.#variants(manifest, depth + 1);
+    const variant = variantOf(digest, await this.#config(manifest), manifest.layers);
+    return variant ? [{ ...variant, isFallback: true }] : [];
+  }
+
+  async #part(name: DocumentName): Promise<Document> {
+    checkDigest(this.repository, name.id);
+    const part = await this.download(this.repository, name, this.#call);
+    if (!part) throw this.#lacking(name.id);
     return part;
-  }
-
-  #fetch(type: 'manifests' | 'blobs', id: string): Promise<Fetched | undefined> {
-    return this.fetcher.once(`${type}/${id}`, async () => {
-      const reply = await this.#send(`${type}/${id}`, { accept: type === 'blobs' ? '*/*' : MANIFEST_TYPES });
-      if (saysMissing(reply)) return undefined;
-      if (reply.status !== 200) throw new RegistryError(describeReply(reply));
-      const document = jsonOf(reply);
-      // Schema 1 is hashed without its signatures, so it would otherwise be reported as a wrong digest.
-      if (document.schemaVersion === 1) throw this.#unreadable();
-      const digest = `sha256:${createHash('sha256').update(reply.body).digest('hex')}`;
-      const promised = isSha256(id) ? id : (reply.header('docker-content-digest') ?? '');
-      if (isSha256(promised) && promised !== digest) throw this.#mismatch(promised);
-      const mediaType = mediaTypeOf(document, reply.header('content-type'));
-      return { digest, mediaType, document, size: reply.body.length };
-    });
-  }
-
-  #send(path: string, call: Call): Promise<Reply> {
-    return this.fetcher.inTurn(() => this.repository.send(path, call));
-  }
-
-  #checkDigest(digest: string): void {
-    if (isSha256(digest)) return;
-    throw new RegistryError(`${this.repository.host} names a part by ${quote(digest)}, not by a sha256 digest`);
   }
 
   #lacking(digest: string): RegistryError {
     return new RegistryError(`${this.repository.host} lacks the image's part ${digest}. Copy the whole image again`);
-  }
-
-  #mismatch(digest: string): RegistryError {
-    return new RegistryError(`${this.repository.host} sent content that does not match the digest ${digest}`);
-  }
-
-  #unreadable(): RegistryError {
-    return new RegistryError(
-      `${this.repository.host} sent neither an index nor a schema 2 manifest. Push the image again`,
-    );
   }
 }

@@ -6,11 +6,14 @@ import { podToAdmit } from '../policy/decide.js';
 import type { Context } from '../policy/rule.js';
 import type { ClusterView, ViewSource } from '../policy/view.js';
 import type { ImageCache, ImageRequest } from '../registry/cache/cache.js';
+import { pulledImagesOf } from '../registry/pulled-images.js';
 import { causeOf } from '../text/errors.js';
+import type { Webhook } from './metrics.js';
 import { Refusal } from './refusal.js';
 import type { Write } from './review.js';
 
-export interface Sources {
+/** What the server judges requests with. */
+export interface ServerState {
   readonly config: Config;
   /** What the API server does with a pod when our answer is an error. A pod that cannot be judged gets the same. */
   readonly failurePolicy: 'Ignore' | 'Fail';
@@ -19,9 +22,18 @@ export interface Sources {
   readonly imageCache: ImageCache | undefined;
 }
 
-function imageRequestOf({ containers, spec }: Pod, namespace = ''): ImageRequest {
+export type Sources = ServerState;
+
+export interface AdmissionContext extends Context {
+  /** The images of listed registries that were not found there, for whatever reason. The audit log names them. */
+  readonly imagesNotFound?: readonly string[];
+}
+
+function imageRequestOf({ spec }: Pod, { kind, object, namespace = '' }: Write, webhook: Webhook): ImageRequest {
   const pullSecrets = asList(spec.imagePullSecrets).flatMap((secret) => asName(asObject(secret).name) ?? []);
-  return { images: containers.map(({ image }) => image), namespace, pullSecrets };
+  const { name, generateName } = asObject(object.metadata);
+  const placedPod = kind === 'Pod' && webhook === 'mutate' ? (asName(name) ?? asName(generateName) ?? '') : undefined;
+  return { images: pulledImagesOf(spec), namespace, pullSecrets, placedPod };
 }
 
 function unreadClass(error: unknown): never {
@@ -36,19 +48,20 @@ function viewFor(source: ViewSource, className: string | undefined): ClusterView
 /** It waits for the API server and for registries at the same time, so that the two waits do not add up. */
 export async function contextFor(
   write: Write,
-  { config, failurePolicy, source, imageCache }: Sources,
-): Promise<Context> {
+  { config, failurePolicy, source, imageCache }: ServerState,
+  webhook: Webhook = 'mutate',
+): Promise<AdmissionContext> {
   const { kind, object, oldObject } = write;
   // An update of a Pod only has its placement restored, which needs neither its class nor its images.
   const isPodUpdate = kind === 'Pod' && oldObject !== undefined;
   const className = isPodUpdate ? undefined : classNameOf(kind, object);
-  const pod = imageCache && !isPodUpdate && podToAdmit(write, { config, view: await source.viewFor(undefined) });
-  if (!pod) return { config, failurePolicy, view: await viewFor(source, className) };
+  const cache = isPodUpdate ? undefined : imageCache;
+  const known = kind === 'Pod' ? cache?.peek(pulledImagesOf(asObject(object.spec))) : undefined;
+  const pod = cache && !known && podToAdmit(write, { config, view: await source.viewFor(undefined) });
+  if (!pod) return { config, failurePolicy, view: await viewFor(source, className), images: known };
 
-  const wanted = imageRequestOf(pod, write.namespace);
-  const reading = imageCache.read(wanted);
+  const reading = cache.read(imageRequestOf(pod, write, webhook));
   const view = await viewFor(source, className);
-  const images = await reading;
-  const unreadImages = imageCache.unread(wanted);
-  return { config, failurePolicy, view, images, unreadImages };
+  const { images, unanswered, notFound } = await reading;
+  return { config, failurePolicy, view, images, unreadImages: unanswered, imagesNotFound: notFound };
 }

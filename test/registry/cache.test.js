@@ -3,25 +3,24 @@ import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { setImmediate as turn } from 'node:timers/promises';
-import fc from 'fast-check';
 import t from 'tap';
 import { ApiError } from '#dist/cluster/api-error.js';
 import { openImageCache } from '#dist/gather/images/open-image-cache.js';
 import { isAt, isPublic, refusePrivateLiteral } from '#dist/registry/http/addresses.js';
 import { ImageCache } from '#dist/registry/cache/cache.js';
 import { KEPT_FACT_BYTES } from '#dist/registry/cache/fact-store.js';
-import { FairQueue, MOST_RUNNING, MOST_WAITING } from '#dist/registry/cache/fair-queue.js';
+import { MOST_RUNNING, MOST_WAITING } from '#dist/registry/cache/fair-queue.js';
 import { RegistryError } from '#dist/registry/http/transport.js';
 import { Globs } from '#dist/text/glob.js';
 import { writeCertificate } from '../../certs/make.js';
 import { DIGEST } from '../support/objects.js';
 import { listen, tempFile, tempFolder, until } from '../support/process.js';
-import { SEED } from '../support/property.js';
 import { LINUX, digestOf, indexOf, standIn } from '../support/registry.js';
 
 const FOUND = { found: true, digest: DIGEST, variants: [{ digest: DIGEST, ...LINUX }] };
 const INDEX = indexOf({ digest: DIGEST, platform: LINUX });
 const podOf = (image, namespace = 'a', ...pullSecrets) => ({ images: [image].flat(), namespace, pullSecrets });
+const placed = (pod) => ({ ...pod, placedPod: 'web-' });
 const never = () => new Promise(() => {});
 
 /** A cache with a clock that the test sets, over a client that calls `answer`. */
@@ -38,8 +37,8 @@ await t.test('1,000 pods of one image cause one look-up, and later ones do not w
   const names = ['nginx', 'docker.io/library/nginx:latest', 'index.docker.io/nginx'];
   const pods = Array.from({ length: 1000 }, (_, n) => podOf(names[n % 3], `namespace-${n % 7}`));
   const read = await Promise.all(pods.map((pod) => cache.read(pod)));
-  t.ok(read.every((facts, n) => facts.get(names[n % 3]) === FOUND));
-  t.strictSame(cache.read(podOf(names)), new Map(names.map((name) => [name, FOUND])));
+  t.ok(read.every(({ images }, n) => images.get(names[n % 3]) === FOUND));
+  t.strictSame(cache.read(podOf(names)).images, new Map(names.map((name) => [name, FOUND])));
   t.strictSame(asked, ['library/nginx']);
   t.match(cache.counts, { lookUps: 1, hits: 3, missedWaits: 0 });
 });
@@ -47,109 +46,142 @@ await t.test('1,000 pods of one image cause one look-up, and later ones do not w
 await t.test('an image that is not listed, or is malformed, is not looked up', async (t) => {
   const { cache, asked } = drivenCache(() => FOUND);
   const images = ['r.example/a', 'r.test:5000/a', 'r.test.example/a', 'r.test/A', `${'a'.repeat(2000)}.test/a`, ''];
-  t.strictSame(cache.read(podOf(images)), new Map());
+  t.strictSame(cache.read(podOf(images)), { images: new Map(), notFound: [], unanswered: [] });
   await turn();
   t.strictSame(asked, []);
 });
 
-await t.test('a tag lasts a minute, a digest for good, and a failure for seconds', async (t) => {
-  let isDown = false;
-  const driven = drivenCache(({ repository }) => {
-    if (isDown) throw new RegistryError('down');
-    return repository === 'missing' ? { found: false } : FOUND;
+await t.test('a tag is confirmed after 5 s, and its old facts serve for an hour unless it is gone', async (t) => {
+  let state;
+  const driven = drivenCache(() => {
+    if (state === 'down' || state === 'denied')
+      throw new RegistryError(state, [state === 'down' ? 'unavailable' : state]);
+    return state === 'up' ? FOUND : { found: false };
   });
-  const pod = podOf(['r.test/tag:1', `r.test/digest:1@${DIGEST}`, 'r.test/missing']);
-  for (const [time, down, asked, known] of [
-    [0, false, ['tag', 'digest', 'missing'], 3],
-    [9000, false, [], 3],
-    [59_000, false, ['missing'], 3],
-    [61_000, true, ['tag'], 2],
-    [65_000, false, [], 2],
-    [72_000, false, ['tag', 'missing'], 3],
-    [1e9, true, ['tag', 'missing'], 1],
+  const [tag, digest] = ['r.test/tag:1', `r.test/digest:1@${DIGEST}`];
+  const [STALE, HOUR] = [{ ...FOUND, isStale: true }, 3_600_000];
+  for (const { time, registry, asked, facts, unanswered = [] } of [
+    { time: 0, registry: 'up', asked: ['tag', 'digest'], facts: FOUND },
+    { time: 4900, registry: 'up', asked: [], facts: FOUND },
+    { time: 5000, registry: 'up', asked: ['tag'], facts: FOUND },
+    { time: 10_000, registry: 'down', asked: ['tag'], facts: STALE },
+    { time: 19_000, registry: 'up', asked: [], facts: STALE },
+    { time: HOUR - 10_000, registry: 'denied', asked: ['tag'], facts: STALE },
+    { time: HOUR + 5000, registry: 'down', asked: ['tag'], facts: undefined, unanswered: [tag] },
+    { time: HOUR + 20_000, registry: 'denied', asked: ['tag'], facts: undefined },
+    { time: 2 * HOUR, registry: 'up', asked: ['tag'], facts: FOUND },
+    { time: 2 * HOUR + 5000, registry: 'lacks', asked: ['tag'], facts: { found: false } },
+    { time: 2 * HOUR + 20_000, registry: 'down', asked: ['tag'], facts: undefined, unanswered: [tag] },
   ]) {
-    [driven.time, isDown] = [time, down];
-    const { size } = await driven.cache.read(pod);
-    t.strictSame([driven.asked.splice(0), size], [asked, known], `at ${time} ms`);
+    [driven.time, state] = [time, registry];
+    t.equal(
+      driven.cache.peek([tag, digest, 'unlisted.example/a'])?.size,
+      facts === FOUND && asked.length === 0 ? 2 : undefined,
+    );
+    const answer = await driven.cache.read(podOf([tag, digest]));
+    t.strictSame(
+      [driven.asked.splice(0), answer.images.get(tag), answer.images.get(digest), answer.unanswered, answer.notFound],
+      [asked, facts, FOUND, unanswered, facts?.found ? [] : [tag]],
+      `at ${time} ms`,
+    );
   }
 });
 
-await t.test('a look-up that misses the wait goes on, and is not waited for twice', async (t) => {
+await t.test('old facts stand in for a slow confirmation, until the tag is seen to have moved', async (t) => {
+  let seeMove;
+  const driven = drivenCache((_, { known, onOutdated }) => (known ? ((seeMove = onOutdated), never()) : FOUND), {
+    waitMs: 10,
+  });
+  const read = async () => (await driven.cache.read(placed(podOf('r.test/a')))).images.get('r.test/a');
+  await read();
+  driven.time = 5000;
+  t.strictSame(await read(), { ...FOUND, isStale: true });
+  seeMove();
+  t.equal(await read(), undefined);
+});
+
+await t.test('a look-up that misses the wait goes on, and only a pod that is being placed waits again', async (t) => {
   let answer;
-  const slow = new Promise((resolve) => (answer = resolve));
-  const { cache, asked } = drivenCache(({ host }) => (host === 'slow.test' ? slow : FOUND), { waitMs: 10 });
-  const pod = podOf(['slow.test/a', 'quick.test/b']);
-  const first = await cache.read(pod);
-  t.strictSame([...first.keys()], ['quick.test/b']);
-  t.strictSame(cache.read(pod), first);
-  t.strictSame(cache.unread(podOf([...pod.images, 'unlisted.example/c'])), ['slow.test/a']);
+  const [slow, missed] = [new Promise((resolve) => (answer = resolve)), []];
+  const onMissedWait = (miss) => missed.push(miss);
+  const { cache, asked } = drivenCache(({ host }) => (host === 'slow.test' ? slow : FOUND), {
+    waitMs: 10,
+    onMissedWait,
+  });
+  const pod = podOf(['slow.test/a', 'quick.test/b', 'unlisted.example/c']);
+  const ofWorkload = await cache.read(pod);
+  t.strictSame([[...ofWorkload.images.keys()], ofWorkload.unanswered], [['quick.test/b'], ['slow.test/a']]);
+  t.strictSame(cache.read(pod), ofWorkload, 'the validating webhook answers at once');
+  t.strictSame(await cache.read(placed(pod)), ofWorkload);
+  t.strictSame(missed, [{ namespace: 'a', pod: 'web-', images: ['slow.test/a'] }]);
+  const ofPod = cache.read(placed(pod));
   answer(FOUND);
-  await turn();
-  t.strictSame([first.size, cache.read(pod).size, asked.length, cache.counts.missedWaits], [1, 2, 2, 2]);
+  t.strictSame([(await ofPod).images.size, asked.length, cache.counts.missedWaits], [2, 2, 3]);
+});
+
+const times = (length, make) => Array.from({ length }, (_, n) => make(n));
+
+await t.test('one namespace may use every idle place', async (t) => {
+  const { cache, asked } = drivenCache(never, { waitMs: 10 });
+  await Promise.all(times(200, (n) => cache.read(podOf(`r.test/job-${n}`))));
+  t.equal(asked.length, 200);
 });
 
 await t.test('a flood of names or a silent registry delays nobody else', async (t) => {
   const isFlood = ({ repository }) => repository.startsWith('flood');
   const { cache } = drivenCache((image) => (isFlood(image) ? never() : FOUND), { waitMs: 10 });
-  const flood = (host, length) => Array.from({ length }, (_, n) => `${host(n)}/flood-${n}`);
-  await cache.read(podOf([...flood(() => 'shared.test', 100), 'shared.test/base'], 'greedy'));
-  t.equal((await cache.read(podOf('other.test/a', 'greedy'))).size, 1, 'the same tenant at another registry');
-  await cache.read(
+  const reads = async (...pod) => (await cache.read(placed(podOf(...pod)))).images.size;
+  await reads([...times(300, (n) => `shared.test/flood-${n}`), 'shared.test/base'], 'greedy');
+  t.equal(await reads('other.test/a', 'greedy'), 1, 'the same tenant at another registry');
+  await reads(
+    times(5000, (n) => `r${n}.test/flood`),
+    'greedy',
+  );
+  t.ok(cache.counts.dropped >= 5000 - MOST_WAITING.tenant - MOST_RUNNING);
+  t.equal(await reads('shared.test/base', 'modest'), 1, 'an image in the backlog of the flood');
+  for (let tenant = 0; tenant < 10; tenant++)
+    void reads(
+      times(100, (n) => `shared.test/flood-${tenant}-${n}`),
+      `slow-${tenant}`,
+    );
+  t.equal(
+    await reads(
+      times(50, (n) => `shared.test/app-${n}`),
+      'modest',
+    ),
+    50,
+    'another tenant at the same registry',
+  );
+  for (let tenant = 0; tenant < 300; tenant++) void reads(`silent.test/flood-${tenant}`, `tenant-${tenant}`);
+  t.equal(await reads('other.test/b', 'modest'), 1, 'with more tenants than places at a silent registry');
+});
+
+await t.test('a look-up that lost its place is started again', async (t) => {
+  let open;
+  const opened = new Promise((resolve) => (open = resolve));
+  const { cache, asked } = drivenCache(async (_, { signal }) => (await opened, signal.throwIfAborted(), FOUND));
+  const greedy = cache.read(
     podOf(
-      flood((n) => `r${n}.test`, 5000),
+      times(MOST_RUNNING, (n) => `r.test/a-${n}`),
       'greedy',
     ),
   );
-  for (let n = 0; n < 50; n++) void cache.read(podOf(flood(() => 'silent.test', 60).slice(n), `tenant-${n}`));
-  t.equal((await cache.read(podOf('shared.test/app', 'modest'))).size, 1, 'another tenant at the same registry');
-  t.equal((await cache.read(podOf('shared.test/base', 'modest'))).size, 1, 'an image in the backlog of the flood');
-  t.ok(cache.counts.dropped >= 5000 - MOST_WAITING.tenant - MOST_RUNNING.tenant);
-});
-
-await t.test('the queue keeps its limits and runs every job that it takes', async (t) => {
-  const arrivals = fc.array(fc.tuple(fc.nat(7), fc.nat(5)), { minLength: 150, maxLength: 400 });
-  const property = fc.asyncProperty(arrivals, async (jobs) => {
-    const [queue, running] = [new FairQueue(), new Set()];
-    let ran = 0;
-    for (const [tenant, registry] of jobs) {
-      queue.add(`t${tenant}`, `r${registry}`, () => {
-        const job = { tenant, registry, lane: `${tenant} ${registry}`, all: '' };
-        running.add(job);
-        for (const [limit, most] of Object.entries(MOST_RUNNING)) {
-          if ([...running].filter((other) => other[limit] === job[limit]).length > most) throw new Error(limit);
-        }
-        return new Promise((resolve) => (job.finish = resolve));
-      });
-    }
-    for (const job of running) {
-      running.delete(job);
-      await job.finish(ran++);
-    }
-    return ran === jobs.length;
-  });
-  await t.resolves(fc.assert(property, { seed: SEED, numRuns: 20 }));
-});
-
-await t.test('a free place goes to the tenant that has the fewest', async (t) => {
-  const [queue, started] = [new FairQueue(), []];
-  const add = (tenant) => queue.add(tenant, 'r', () => new Promise((finish) => started.push({ tenant, finish })));
-  for (const tenant of ['a', 'b', 'c', 'd']) for (let n = 0; n < 20; n++) add(tenant);
-  add('late');
-  started[0].finish();
   await turn();
-  t.match(started.slice(MOST_RUNNING.registry), [{ tenant: 'late' }]);
+  const modest = cache.read(podOf('r.test/b', 'modest'));
+  await turn();
+  t.equal(asked.at(-1), 'b');
+  open();
+  t.strictSame([(await greedy).images.size, (await modest).images.size, cache.counts.failures], [MOST_RUNNING, 1, 0]);
+  t.equal(asked.length, MOST_RUNNING + 2);
 });
 
 await t.test('the cache is bounded by size, and missing images evict nothing', async (t) => {
-  const variants = Array(200).fill(FOUND.variants[0]);
-  const huge = { ...FOUND, variants: [{ ...FOUND.variants[0], os: 'x'.repeat(1e6) }] };
-  const answers = { wide: { ...FOUND, variants }, missing: { found: false }, huge };
+  const answers = { wide: { ...FOUND, variants: Array(200).fill(FOUND.variants[0]) }, missing: { found: false } };
   const { cache } = drivenCache(({ repository }) => answers[repository]);
   for (let tag = 0; tag < 400; tag++) await cache.read(podOf(`r.test/wide:${tag}`));
   const { images, bytes } = cache.size;
   t.ok(images > 100 && images < 400 && bytes <= KEPT_FACT_BYTES, `${images} images in ${bytes} bytes`);
   for (let tag = 0; tag < 5000; tag++) await cache.read(podOf(`r.test/missing:${tag}`));
-  t.equal((await cache.read(podOf('r.test/huge'))).size, 0);
   t.equal(cache.size.images, images);
   t.ok(cache.size.bytes <= KEPT_FACT_BYTES + 2 ** 20);
 });
@@ -199,7 +231,11 @@ async function open(t, registries, flags, cluster = []) {
       refreshMs: { logins: 20, mirrors: 20, retry: 20 },
     },
   );
-  return { cache, causes, finds: async (...pod) => (await cache.read(podOf(...pod))).get(pod[0])?.found === true };
+  return {
+    cache,
+    causes,
+    finds: async (...pod) => (await cache.read(podOf(...pod))).images.get(pod[0])?.found === true,
+  };
 }
 
 await t.test('a private address is reached only for a host that is listed without a glob', async (t) => {
@@ -264,12 +300,12 @@ await t.test('a tag is confirmed with HEAD, and followed when it moves', async (
   ]) {
     mock.index = indexOf({ digest: DIGEST, platform });
     await finds(image);
-    t.equal(cache.read(podOf(image)).get(image).variants[0].os, platform.os);
+    t.equal(cache.read(podOf(image)).images.get(image).variants[0].os, platform.os);
     t.strictSame(
       mock.requests.splice(0),
       requests.map((method) => `${method} /v2/app/manifests/1`),
     );
-    ahead += 61_000;
+    ahead += 5000;
   }
 });
 
@@ -322,7 +358,7 @@ await t.test("facts read with a pod's own secret serve only its namespace", asyn
   const { finds, cache, causes } = await open(t, [mock.host], { podPullSecrets: true }, cluster);
   t.ok(await finds(image, 'a', 'absent', 'expired', 'pull'));
   t.ok(await finds(image, 'a', 'pull'));
-  t.equal(cache.read(podOf(image, 'a', 'pull')).size, 1, 'from memory');
+  t.equal(cache.read(podOf(image, 'a', 'pull')).images.size, 1, 'from memory');
   t.strictSame(causes, []);
   for (const pod of [['a'], ['b'], ['b', 'pull'], ['c', 'pull']]) t.notOk(await finds(image, ...pod), pod.join(' '));
   t.notOk(await finds(`${mock.host}/app:2`, 'b', 'pull'), 'nor does its login');

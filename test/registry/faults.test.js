@@ -2,13 +2,15 @@
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import t from 'tap';
-import { MOST_AT_ONCE, RegistryClient } from '#dist/registry/client.js';
+import { MOST_AT_ONCE, sharedDownloads } from '#dist/registry/cache/shared-downloads.js';
+import { RegistryClient } from '#dist/registry/client.js';
 import { Logins } from '#dist/registry/logins/logins.js';
 import { writeCertificate } from '../../certs/make.js';
 import { DIGEST } from '../support/objects.js';
 import { tempFolder, until } from '../support/process.js';
 import { LINUX, digestOf, indexOf, standIn } from '../support/registry.js';
 
+const OCI_INDEX = 'application/vnd.oci.image.index.v1+json';
 const INDEX = indexOf({ digest: DIGEST, platform: LINUX });
 
 function openClient(t, host, options) {
@@ -40,6 +42,9 @@ await t.test('an answer that says nothing of the image is an error naming the re
     [reply(200, indexOf({ digest: 'x\nkind: Secret', platform: LINUX })), 'not by a sha256 digest'],
     [reply(200, indexOf({ digest: '../../../other' })), 'not by a sha256 digest'],
     [reply(200, INDEX.padEnd(4 * 2 ** 20 + 1)), 'over 4 MiB'],
+    [reply(200, INDEX.replace('{', `{"x":[${Array(340_000).fill('{}')}],`)), 'has over 20000 values'],
+    [reply(200, INDEX.replace('{', `{"x":${'['.repeat(300)}${']'.repeat(300)},`)), 'nests over 200 deep'],
+    [(_, response) => response.writeHead(400).write(Buffer.alloc(2 ** 20)), 'answered 400'],
     [reply(429, '', { 'retry-after': '3600' }), 'asks for a wait of 3600 s'],
     [reply(429, '', { 'retry-after': '0' }), 'answered 429'],
     [reply(307, '', { location: '/again' }), 'redirects over 5 times'],
@@ -80,13 +85,15 @@ await t.test('an index may have 256 entries and 3 levels', async (t) => {
   const deep = (levels) => entryOf(levels === 1 ? INDEX : indexOf(deep(levels - 1)));
   t.equal((await lookUp(wide(256))).variants.length, 256);
   t.equal((await lookUp(deep(3))).variants.length, 1);
-  const spread = entryOf(indexOf(wide(200), wide(201)));
+  const spread = entryOf(
+    indexOf(...[200, 201].map((entries) => ({ ...wide(entries), mediaType: OCI_INDEX, platform: LINUX }))),
+  );
   for (const image of [wide(257), deep(4), spread]) await t.rejects(lookUp(image), /256 entries or 3 levels/);
 });
 
 await t.test('a silent registry is not waited for once for each image', async (t) => {
   let requests = 0;
-  const lookUp = clientOf(t, await standIn(t, () => requests++), { timeoutMs: 300 });
+  const lookUp = clientOf(t, await standIn(t, () => requests++), { timeoutMs: 300, download: sharedDownloads(300) });
   const tags = Array.from({ length: 100 }, (_, tag) => ({ tag: String(tag) }));
   const outcomes = await Promise.all(tags.map((tag) => lookUp(tag).catch(({ message }) => message)));
   t.match([...new Set(outcomes)], [/no answer in 0.3 s/]);
@@ -102,7 +109,7 @@ await t.test('429 is waited out', async (t) => {
     setTimeout(() => (isOpen = true), 1500);
     response.writeHead(429, { 'retry-after': '2' }).end();
   });
-  t.equal((await clientOf(t, host)()).digest, digestOf(INDEX));
+  t.equal((await clientOf(t, host, { logins: new Logins() })()).digest, digestOf(INDEX));
   t.equal(refused, 1);
 });
 
@@ -120,7 +127,7 @@ await t.test('another host gets no credentials, even if it asks', async (t) => {
   const lookUp = clientOf(t, host);
   t.equal((await lookUp({ tag: '1' })).digest, digestOf(INDEX));
   await t.rejects(lookUp({ tag: '2' }), /answered 401/);
-  t.strictSame(seen, [undefined, undefined]);
+  t.strictSame(seen, [undefined, undefined, undefined], 'nor does its token service');
 });
 
 await t.test('requests at once are bounded', async (t) => {
@@ -131,7 +138,7 @@ await t.test('requests at once are bounded', async (t) => {
     open--;
     response.end(INDEX);
   });
-  const lookUp = clientOf(t, host);
+  const lookUp = clientOf(t, host, { download: sharedDownloads(20_000) });
   await Promise.all(Array.from({ length: 100 }, (_, tag) => lookUp({ tag: String(tag) })));
   t.ok(most > 1 && most <= MOST_AT_ONCE, `${most} at once`);
 });
@@ -158,7 +165,10 @@ await t.test('a 5xx is tried again, and is not remembered', async (t) => {
 
 await t.test('a registry is asked again after a time-out', async (t) => {
   let isSilent = true;
-  const lookUp = clientOf(t, await standIn(t, (_, response) => isSilent || response.end(INDEX)), { timeoutMs: 300 });
+  const lookUp = clientOf(t, await standIn(t, (_, response) => isSilent || response.end(INDEX)), {
+    timeoutMs: 300,
+    download: sharedDownloads(300),
+  });
   await Promise.all(['1', '2', '3'].map((tag) => t.rejects(lookUp({ tag }), /no answer/)));
   isSilent = false;
   t.match(await until('the pause to end', lookUp), { found: true });
@@ -192,7 +202,10 @@ await t.test("an image's media type, CPU variant, labels and layers", async (t) 
     if (url.endsWith(layer.digest)) sendLayer(response);
     else response.end(url.includes('/blobs/') ? config : manifest);
   });
-  const [client, image] = [openClient(t, host), { host, repository: 'app', tag: '1' }];
+  const [client, image] = [
+    openClient(t, host, { download: sharedDownloads(20_000) }),
+    { host, repository: 'app', tag: '1' },
+  ];
   const facts = await client.lookUp(image);
   t.match(facts, {
     mediaType: 'application/vnd.oci.image.manifest.v1+json',

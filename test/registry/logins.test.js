@@ -11,7 +11,7 @@ const auths = { 'r.test': { auth: 'hunter2' } };
 const secretOf = (fields) => ({ apiVersion: 'v1', kind: 'Secret', metadata: { name: 'pull' }, ...fields });
 const SECRET = secretOf({ data: { '.dockerconfigjson': btoa(JSON.stringify({ auths })) } });
 
-await t.test('the login for a name', async (t) => {
+await t.test('the logins for a name, in the order in which they are tried', async (t) => {
   const first = {
     'https://index.docker.io/v1/': { auth: 'hub' },
     '*.example.com': { auth: 'any' },
@@ -22,28 +22,37 @@ await t.test('the login for a name', async (t) => {
     'https://url.test/one': { auth: 'one' },
     'https://url.test/v2/two/': { auth: 'two' },
     'empty.test': {},
+    'malformed.test': { auth: 'user:pass\u2026' },
   };
   const logins = new Logins([
     { auths: first },
     { auths: { 'empty.test': { auth: 'later' }, 'example.com': { auth: 'later' } } },
   ]);
-  for (const [host, repository, basic] of [
-    ['docker.io', 'library/nginx', 'hub'],
-    ['example.com', 'team/app', 'team'],
-    ['example.com', 'teams/app', btoa('a:b')],
-    ['example.com.test', 'app', undefined],
-    ['example.com:5000', 'app', undefined],
-    ['a.example.com', 'app', 'any'],
-    ['own.example.com', 'app', 'own'],
-    ['a.b.example.com', 'app', undefined],
-    ['a.example.com:5000', 'app', undefined],
-    ['123.dkr.ecr.eu-west-1.test', 'app', 'ecr'],
-    ['url.test', 'one/app', 'one'],
-    ['url.test', 'two/app', 'two'],
-    ['url.test', 'three/app', 'one'],
-    ['empty.test', 'app', 'later'],
+  const own = btoa('a:b');
+  for (const { image, tried } of [
+    { image: 'docker.io/library/nginx', tried: ['hub'] },
+    { image: 'example.com/team/app', tried: ['team', own, 'later'] },
+    { image: 'example.com/teams/app', tried: [own, 'team', 'later'] },
+    { image: 'example.com/tea/app', tried: [own, 'later'] },
+    { image: 'example.com.test/app', tried: [] },
+    { image: 'example.com:5000/app', tried: [] },
+    { image: 'a.example.com/app', tried: ['any'] },
+    { image: 'own.example.com/app', tried: ['own', 'any'] },
+    { image: 'a.b.example.com/app', tried: [] },
+    { image: 'a.example.com:5000/app', tried: [] },
+    { image: '123.dkr.ecr.eu-west-1.test/app', tried: ['ecr'] },
+    { image: 'url.test/one/app', tried: ['one', 'two'] },
+    { image: 'url.test/two/app', tried: ['two', 'one'] },
+    { image: 'url.test/three/app', tried: ['one', 'two'] },
+    { image: 'empty.test/app', tried: ['later'] },
+    { image: 'malformed.test/app', tried: [] },
   ]) {
-    t.equal((await logins.find(host, repository))?.basic, basic, `${host}/${repository}`);
+    const [, host, repository] = /^([^/]+)\/(.*)$/.exec(image);
+    t.strictSame(
+      logins.covering(host, repository).map((get) => get().basic),
+      tried,
+      image,
+    );
   }
 });
 

@@ -6,11 +6,12 @@ import type { JsonObject } from '../../kube/json.js';
 import { ARCH_LABEL } from '../../kube/names.js';
 import { namespaceOf } from '../../kube/object.js';
 import type { Manifest } from '../../manifests/read.js';
-import { podToJudge, type Request } from '../../policy/decide.js';
+import { podsToJudge, type Request } from '../../policy/decide.js';
 import { imagesToMeasure, setSubject } from '../../policy/subjects/openshift.js';
 import type { Context } from '../../policy/rule.js';
 import type { RegistryClient } from '../../registry/client.js';
-import { RegistryError } from '../../registry/http/transport.js';
+import { RegistryError, isFailure } from '../../registry/http/transport.js';
+import { pulledImagesOf } from '../../registry/pulled-images.js';
 import { listed, quote } from '../../text/quote.js';
 import { openRegistry, type RegistryFlags } from './open-registry.js';
 import type { Report } from '../../report/report.js';
@@ -44,6 +45,9 @@ export class ImageFactsReader {
   readonly facts = new Map<string, ImageFacts>();
   /** Why each image that is malformed or missing, or whose registry could not answer, was not read. */
   readonly unread = new Map<string, string>();
+  readonly #unanswered: string[] = [];
+  /** What the rules need, to spread into their context. It grows as images are read. */
+  readonly known: Pick<Context, 'images' | 'unreadImages'> = { images: this.facts, unreadImages: this.#unanswered };
   readonly #lookUps = new Map<string, Promise<RegistryError | undefined>>();
   readonly #failures = new Map<string, Failure>();
   #answered = 0;
@@ -64,7 +68,8 @@ export class ImageFactsReader {
     state?: State,
     input?: readonly Manifest[],
   ): Promise<ImageFactsReader> {
-    return new ImageFactsReader(await openRegistry(flags, state, input), context, report, progress);
+    const client = await openRegistry(flags, state, input, { config: context.config, notes: report.notes });
+    return new ImageFactsReader(client, context, report, progress);
   }
 
   /** Looks up the pinned images, and the images of each pod and pod template that has not opted out. */
@@ -94,10 +99,11 @@ export class ImageFactsReader {
   }
 
   #readPod(request: Request): Promise<void>[] {
-    const { className, containers = [] } = podToJudge(request, this.context) ?? {};
-    const hasKnownClass = className !== undefined && this.context.view.classes.has(className);
-    const isRequired = hasKnownClass && (request.namespace ?? namespaceOf(request.object)) !== 'kube-system';
-    return containers.map(({ image }) => this.#need(image, { isPinned: false, isRequired }));
+    const isSystem = (request.namespace ?? namespaceOf(request.object)) === 'kube-system';
+    return podsToJudge(request, this.context).flatMap(({ className, spec }) => {
+      const isRequired = !isSystem && className !== undefined && this.context.view.classes.has(className);
+      return pulledImagesOf(spec).map((image) => this.#need(image, { isPinned: false, isRequired }));
+    });
   }
 
   async #need(written: string, { isPinned, isRequired }: { isPinned: boolean; isRequired: boolean }): Promise<void> {
@@ -129,6 +135,8 @@ export class ImageFactsReader {
     } catch (error) {
       if (!(error instanceof RegistryError)) throw error;
       this.unread.set(written, error.message);
+      const isListed = 'host' in image && this.context.config.images.registries.matches(image.host.toLowerCase());
+      if (isListed && isFailure(error, 'unavailable')) this.#unanswered.push(written);
       return error;
     } finally {
       this.progress(`looking up images: ${++this.#answered} of ${Math.max(this.#answered, this.#lookUps.size)}`);

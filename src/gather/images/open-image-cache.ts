@@ -7,32 +7,35 @@ import { hasStatus } from '../../cluster/api-error.js';
 import type { ApiClient } from '../../cluster/client.js';
 import { resourceOf } from '../../cluster/resources.js';
 import { MIRROR_KINDS } from '../../kube/object.js';
-import type { JsonObject } from '../../kube/json.js';
+import { asText, type JsonObject } from '../../kube/json.js';
 import { STANDARD_INPUT } from '../../manifests/files.js';
 import { displayName, type Manifest } from '../../manifests/read.js';
 import type { Config } from '../../policy/config.js';
 import { isAt } from '../../registry/http/addresses.js';
 import { ImageCache, type ImageCacheOptions } from '../../registry/cache/cache.js';
 import { RegistryClient } from '../../registry/client.js';
+import { download, type Download } from '../../registry/download.js';
 import { Logins } from '../../registry/logins/logins.js';
 import { readMirrors } from '../../registry/mirrors/mirror-files.js';
 import type { MirrorObject } from '../../registry/mirrors/mirror-sets.js';
 import { PodSecrets } from '../../registry/logins/pod-secrets.js';
 import { apiHostOf } from '../../registry/repository.js';
 import { InputError, causeOf } from '../../text/errors.js';
-import { clientOptionsOf, readLogins, type RegistryFlags } from './open-registry.js';
+import { clip } from '../../text/quote.js';
+import { clientOptionsOf, openIdentities, readLogins, type RegistryFlags } from './open-registry.js';
 
 /** Many replies may be in memory at once, and a tenant's own registry may send the largest that is allowed. */
 const LARGEST_REPLY_MIB = 1;
 const REFRESH_MS = { logins: 10_000, mirrors: 60_000, retry: 2000 };
 const LOG_WINDOW_MS = 60_000;
 const MOST_LINES_IN_WINDOW = 30;
+const MOST_IMAGES_IN_LINE = 8;
 
 export interface ImageCacheFlags extends RegistryFlags {
   readonly podPullSecrets?: true;
 }
 
-export interface ImageCacheSetting {
+export interface ImageCacheInputs {
   readonly config: Config;
   readonly log: Pick<Logger, 'info' | 'warn'>;
   /** Stops the refreshing and closes the connections. */
@@ -42,19 +45,26 @@ export interface ImageCacheSetting {
   readonly refreshMs?: typeof REFRESH_MS;
 }
 
-type Warn = (message: string, fields: { readonly cause: string }) => void;
+/** `subject` says which lines count as the same. It is their cause unless it is given. */
+type Warn = (message: string, fields: JsonObject, subject?: string) => void;
 
-/** Logs each cause once a minute, and a bounded number of causes, since tenants can make look-ups fail at will. */
-function sparingly(log: ImageCacheSetting['log']): Warn {
+/** No rule of the server reads layers, and a manifest may list thousands. */
+const withoutLayers: Download = async (...request) => {
+  const document = await download(...request);
+  return document?.layers ? { ...document, layers: undefined } : document;
+};
+
+/** Logs each subject once a minute, and a bounded number of them, since tenants can make look-ups fail at will. */
+function sparingly(log: ImageCacheInputs['log']): Warn {
   const seen = new Set<string>();
   let windowEnd = 0;
-  return (message, fields) => {
+  return (message, fields, subject = asText(fields.cause)) => {
     if (performance.now() >= windowEnd) {
       seen.clear();
       windowEnd = performance.now() + LOG_WINDOW_MS;
     }
-    if (seen.has(fields.cause) || seen.size >= MOST_LINES_IN_WINDOW) return;
-    seen.add(fields.cause);
+    if (seen.has(subject) || seen.size >= MOST_LINES_IN_WINDOW) return;
+    seen.add(subject);
     log.warn(fields, message);
   };
 }
@@ -83,20 +93,25 @@ function refuseStreams(paths: readonly string[]): void {
 }
 
 /** Throws an InputError for a flag or a file that is wrong. Later, a broken file leaves the last good one in use. */
-export async function openImageCache(flags: ImageCacheFlags, setting: ImageCacheSetting): Promise<ImageCache> {
-  const { config, log, signal, cluster, refreshMs = REFRESH_MS } = setting;
+export async function openImageCache(flags: ImageCacheFlags, inputs: ImageCacheInputs): Promise<ImageCache> {
+  const { config, log, signal, cluster, refreshMs = REFRESH_MS } = inputs;
   const [live, manifests] = 'list' in cluster ? [cluster, []] : [undefined, cluster];
   if (flags.podPullSecrets && !live) throw new InputError('--pod-pull-secrets needs a live cluster. Leave out --state');
   refuseStreams([flags.authfile ?? [], flags.mirrors ?? []].flat());
-  const warn = sparingly(log);
+  const [warn, warnOfPod] = [sparingly(log), sparingly(log)];
   const namedHosts = config.images.registries.patterns.filter((host) => !/[*?]/.test(host)).map(apiHostOf);
   // The cluster's pull secret is left for the first refresh, so that an API server that is down stops no start.
   let configs: JsonObject[] = await readLogins(live ? { ...flags, clusterPullSecret: undefined } : flags, undefined);
+  const clientOptions = await clientOptionsOf(flags);
+  const identities = await openIdentities(config.images, clientOptions, (cause) =>
+    warn('a cloud login failed, so the other logins are tried', { cause }),
+  );
   const client: RegistryClient = new RegistryClient({
-    ...(await clientOptionsOf(flags)),
-    logins: new Logins(configs),
+    ...clientOptions,
+    logins: new Logins(configs, identities),
     mirrors: await readMirrors(flags.mirrors ?? [], manifests),
-    isWrapped: true,
+    download: withoutLayers,
+    onClose: () => identities?.close(),
     largestReplyMib: LARGEST_REPLY_MIB,
     mayBePrivate: (url) => [...namedHosts, ...client.mirrors.hosts].some((host) => isAt(url, host)),
   });
@@ -123,20 +138,34 @@ export async function openImageCache(flags: ImageCacheFlags, setting: ImageCache
   void keepCurrent('logins', async () => {
     const read = await readLogins(flags, live);
     if (isDeepStrictEqual(read, configs)) return;
-    client.logins = new Logins((configs = read));
+    client.logins = new Logins((configs = read), identities);
     cache.forgetFailures();
     log.info('the logins for registries were loaded');
   });
   const options: ImageCacheOptions = {
     ...config.images,
     client,
-    podSecrets: flags.podPullSecrets && live && new PodSecrets((namespace, name) => live.getSecret(namespace, name)),
+    podSecrets:
+      flags.podPullSecrets &&
+      live &&
+      new PodSecrets(
+        (namespace, name) => live.getSecret(namespace, name),
+        (secret, error) => warn('a pull secret is left out', { secret, cause: causeOf(error) }),
+      ),
     // Until the mirrors are known, a look-up might contact a source that NeverContactSource forbids.
     ready: keepCurrent('mirrors', async () => {
       const objects = live ? await listMirrorObjects(live, signal, warn) : manifests;
       client.mirrors = await readMirrors(flags.mirrors ?? [], objects);
     }),
     onFailure: (failure) => warn('an image could not be read, so its pods are judged without it', failure),
+    onMissedWait: ({ namespace, pod, images }) => {
+      const fields = { namespace: clip(namespace), pod: clip(pod), images: images.slice(0, MOST_IMAGES_IN_LINE) };
+      warnOfPod(
+        'a pod was placed before its images were read. If this is common, raise images.wait',
+        fields,
+        `${fields.namespace}/${fields.pod}`,
+      );
+    },
   };
   const cache = new ImageCache(options);
   return cache;

@@ -4,10 +4,13 @@ import { hasStatus } from '../../cluster/api-error.js';
 import type { ApiClient } from '../../cluster/client.js';
 import { MIRROR_KINDS } from '../../kube/object.js';
 import type { JsonObject } from '../../kube/json.js';
-import type { Manifest } from '../../manifests/read.js';
+import type { Manifest, Remark } from '../../manifests/read.js';
+import type { Config } from '../../policy/config.js';
+import { sharedDownloads } from '../../registry/cache/shared-downloads.js';
 import { loginsOfSecret, parseAuthFile, usualAuthFiles } from '../../registry/logins/auth-files.js';
 import { RegistryClient, type RegistryOptions } from '../../registry/client.js';
 import { readAs } from '../../registry/files.js';
+import type { Identities } from '../../registry/logins/identities.js';
 import { Logins } from '../../registry/logins/logins.js';
 import { readMirrors } from '../../registry/mirrors/mirror-files.js';
 import { InputError } from '../../text/errors.js';
@@ -19,6 +22,8 @@ export interface RegistryFlags {
   readonly plainHttp?: true;
   readonly mirrors?: readonly string[];
   readonly clusterPullSecret?: true | undefined;
+  readonly identities?: true;
+  readonly binaries?: true;
   /** The time-out of one request, in seconds. */
   readonly timeout: number;
 }
@@ -67,16 +72,43 @@ export async function clientOptionsOf({ caFile, plainHttp, timeout }: RegistryFl
   };
 }
 
-/** The mirror objects come from `state` and `input`. An object in the input replaces its namesake in the state. */
+/** Undefined if the configuration names no identity. The clouds' code is loaded only if it does. */
+export async function openIdentities(
+  { identities }: Config['images'],
+  options: RegistryOptions,
+  onFailure: (cause: string) => void,
+): Promise<Identities | undefined> {
+  if (!identities?.size) return undefined;
+  const { Identities } = await import('../../registry/logins/identities.js');
+  return new Identities(identities, { ...options, onFailure });
+}
+
+/**
+ * The mirror objects come from `state` and `input`. An object in the input replaces its namesake in the state.
+ * `--identities` takes its hosts from `run.config`, and a cloud login that fails is added to `run.notes`.
+ */
 export async function openRegistry(
   flags: RegistryFlags,
   state: State = new State(),
   input: readonly Manifest[] = [],
+  run?: { readonly config: Config; readonly notes: Remark[] },
 ): Promise<RegistryClient> {
   const objects = [...(await Promise.all(MIRROR_KINDS.map((kind) => state.list(kind)))).flat(), ...input];
+  const options = await clientOptionsOf(flags);
+  const note = (cause: string): void => {
+    if (!run?.notes.some(({ message }) => message === cause)) run?.notes.push({ message: cause });
+  };
+  const identities = flags.identities && run && (await openIdentities(run.config.images, options, note));
+  if (flags.identities && !identities) {
+    throw new InputError(
+      '--identities needs images.identities in the configuration. Add it, and give the file with --config',
+    );
+  }
   return new RegistryClient({
-    ...(await clientOptionsOf(flags)),
-    logins: new Logins(await readLogins(flags, state.reader?.client)),
+    ...options,
+    logins: new Logins(await readLogins(flags, state.reader?.client), identities),
     mirrors: await readMirrors(flags.mirrors ?? [], objects),
+    download: sharedDownloads(options.timeoutMs),
+    onClose: () => identities?.close(),
   });
 }

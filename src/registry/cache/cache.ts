@@ -1,13 +1,15 @@
 // The server's view of images. It answers from memory, and looks up what it lacks through a plain client.
-import type { FoundImage, ImageFacts } from '../../images/facts.js';
+import type { FoundImage, ImageFacts, MissingImage } from '../../images/facts.js';
 import { formatImage, parseImage, type FullReference } from '../../images/reference.js';
 import { causeOf } from '../../text/errors.js';
 import type { Globs } from '../../text/glob.js';
-import type { RegistryClient } from '../client.js';
+import { combined, type RegistryClient } from '../client.js';
+import { RegistryError, isFailure } from '../http/transport.js';
+import type { Logins } from '../logins/logins.js';
+import type { PodSecrets, SecretNames } from '../logins/pod-secrets.js';
 import { FactStore, type Slot } from './fact-store.js';
-import { FairQueue, type Job } from './fair-queue.js';
-import type { PodSecrets } from '../logins/pod-secrets.js';
-import { DeniedError, RegistryError } from '../http/transport.js';
+import { FairQueue } from './fair-queue.js';
+import { LookUp } from './look-up.js';
 
 /** The longest host, repository, tag and digest come to less than this. */
 const LONGEST_IMAGE = 1024;
@@ -21,9 +23,18 @@ export interface ImageRequest {
   readonly namespace: string;
   /** The names in `spec.imagePullSecrets`. */
   readonly pullSecrets: readonly string[];
+  /** The name of a pod that is placed by this request. It gets the whole wait, whoever has waited before it. */
+  readonly placedPod?: string | undefined;
 }
 
-export type FactsByImage = ReadonlyMap<string, ImageFacts>;
+export interface ImageAnswer {
+  /** By image as written. An image that was not read has no entry. */
+  readonly images: ReadonlyMap<string, ImageFacts>;
+  /** The images of listed registries that were not found there, for whatever reason. */
+  readonly notFound: readonly string[];
+  /** Those of them whose registry could not be reached, did not answer in time, or answered 5xx or 429. */
+  readonly unanswered: readonly string[];
+}
 
 export interface ImageCacheOptions {
   readonly client: RegistryClient;
@@ -34,48 +45,31 @@ export interface ImageCacheOptions {
   /** No look-up starts before this resolves. */
   readonly ready?: Promise<unknown>;
   readonly onFailure?: (failure: { image: string; namespace: string; cause: string }) => void;
+  readonly onMissedWait?: (miss: { namespace: string; pod: string; images: readonly string[] }) => void;
   /** A monotonic clock in milliseconds. */
   readonly now?: () => number;
 }
 
-/** Where a pod's image is filed: for everybody, and for pods of its namespace that name the same pull secrets. */
-interface Filing {
+/** An image of a pod, on a listed registry. */
+interface ListedImage {
+  readonly written: string;
   readonly image: FullReference;
-  readonly namespace: string;
+  readonly secrets: SecretNames;
+  /** Where the facts are kept that the server's logins read, for everybody. */
   readonly shared: Slot;
-  readonly own: Slot | undefined;
-  readonly secrets: readonly string[];
-}
-
-/** A look-up that is queued or running. */
-class LookUp {
-  readonly done: Promise<void>;
-  /** The namespaces that have queued it. */
-  readonly tenants = new Set<string>();
-  readonly job: Job;
-  isStarted = false;
-  /** Once a request has waited for it in vain, no other waits. A pod thus waits once, not at each webhook. */
-  isLate = false;
-
-  constructor(work: () => Promise<void>) {
-    let finish: () => void;
-    this.done = new Promise((resolve) => (finish = resolve));
-    this.job = () => {
-      if (this.isStarted) return undefined;
-      this.isStarted = true;
-      return work().then(finish);
-    };
-  }
+  /** Where the facts are kept for pods of its namespace that name the same pull secrets. It is `shared` if there are none. */
+  readonly own: Slot;
 }
 
 export class ImageCache {
   readonly counts = { hits: 0, lookUps: 0, failures: 0, missedWaits: 0, dropped: 0 };
-  readonly #store: FactStore;
+  readonly #store = new FactStore();
   readonly #queue = new FairQueue();
   readonly #lookUps = new Map<string, LookUp>();
+  readonly #now: () => number;
 
   constructor(private readonly options: ImageCacheOptions) {
-    this.#store = new FactStore(options.now ?? (() => performance.now()));
+    this.#now = options.now ?? (() => performance.now());
   }
 
   get size(): FactStore['size'] {
@@ -88,160 +82,161 @@ export class ImageCache {
   }
 
   /**
-   * The facts about a pod's images, by image as written. An image that was not read has no entry.
-   * The result is a promise only if there is a look-up to wait for. It resolves within the wait and never rejects.
+   * The facts about images that any pod may know, or undefined if one of them needs `read`. Most images are written as
+   * their key is, so the usual pod costs no parsing.
    */
-  read(request: ImageRequest): FactsByImage | Promise<FactsByImage> {
-    const facts = new Map<string, ImageFacts>();
-    let pending: Map<string, LookUp> | undefined;
-    for (const written of request.images) {
-      // Most images are written as their key is, and need no parsing.
-      const answer = this.#store.fresh(written, true) ?? this.#answer(written, request);
-      if (answer instanceof LookUp) (pending ??= new Map()).set(written, answer);
-      else if (answer) {
-        facts.set(written, answer);
-        this.counts.hits++;
-      }
+  peek(images: readonly string[]): ReadonlyMap<string, FoundImage> | undefined {
+    const [known, now] = [new Map<string, FoundImage>(), this.#now()];
+    for (const written of images) {
+      let facts = this.#store.fresh(written, true, now);
+      const image = facts ? undefined : this.#parseListed(written);
+      if (image && !(facts = this.#store.fresh(formatImage(image), true, now))) return undefined;
+      if (facts) known.set(written, facts);
     }
-    if (!pending) return facts;
-    if ([...pending.values()].some(({ isLate }) => !isLate)) return this.#wait(pending, request, facts);
-    this.counts.missedWaits++;
-    return facts;
+    this.counts.hits += known.size;
+    return known;
   }
 
-  async #wait(
-    pending: Map<string, LookUp>,
-    request: ImageRequest,
-    facts: Map<string, ImageFacts>,
-  ): Promise<FactsByImage> {
-    let isOver = false;
-    /** A look-up with the server's logins may be followed by one with the pod's own. */
-    const follow = async (written: string, lookUp: LookUp, mayGoOn: boolean): Promise<void> => {
-      pending.set(written, lookUp);
-      lookUp.isLate ||= isOver;
-      await lookUp.done;
-      const answer = this.#answer(written, request);
-      if (answer instanceof LookUp) return mayGoOn ? follow(written, answer, false) : undefined;
-      pending.delete(written);
-      if (answer && !isOver) facts.set(written, answer);
-    };
-    const awaited = [...pending].filter(([, { isLate }]) => !isLate);
-    let timer: NodeJS.Timeout | undefined;
-    await Promise.race([
-      Promise.all(awaited.map(([written, lookUp]) => follow(written, lookUp, true))),
-      new Promise((resolve) => (timer = setTimeout(resolve, this.options.waitMs))),
-    ]);
-    clearTimeout(timer);
-    isOver = true;
-    for (const lookUp of pending.values()) lookUp.isLate = true;
-    if (pending.size > 0) this.counts.missedWaits++;
-    return facts;
-  }
-
-  /** The pod's images that are on listed registries and were not found there, for whatever reason. It asks nobody. */
-  unread(request: ImageRequest): string[] {
-    return request.images.filter((written) => {
-      const filing = !this.#store.fresh(written, true) && this.#filingOf(written, request);
-      return filing && !this.#fresh(filing);
+  /** The result is a promise only if there is a look-up to wait for. It resolves within the wait and never rejects. */
+  read(request: ImageRequest): ImageAnswer | Promise<ImageAnswer> {
+    const now = this.#now();
+    const listed = [...new Set(request.images)].flatMap((written) => this.#listedImage(written, request) ?? []);
+    const awaited = listed
+      .flatMap((each) => this.#join(each, now) ?? [])
+      .filter(({ isLate }) => !isLate || request.placedPod !== undefined);
+    if (awaited.length === 0) return this.#answer(listed, request, now);
+    return new Promise<void>((resolve) => {
+      const timer = setTimeout(resolve, this.options.waitMs);
+      void Promise.all(awaited.map(({ done }) => done)).then(() => {
+        clearTimeout(timer);
+        resolve();
+      });
+    }).then(() => {
+      for (const lookUp of awaited) lookUp.isLate = true;
+      return this.#answer(listed, request, now);
     });
   }
 
-  /** The facts if they are known, or else the look-up that may bring them. */
-  #answer(written: string, request: ImageRequest): ImageFacts | LookUp | undefined {
-    const filing = this.#filingOf(written, request);
-    const fresh = filing && this.#fresh(filing);
-    if (!filing || fresh) return fresh;
-    const { shared, own } = filing;
-    const failure = this.#store.recentFailure(shared);
-    if (!failure) return this.#join(shared, filing);
-    if (!own || !failure.mayNeedLogin) return failure.facts;
-    const ownFailure = this.#store.recentFailure(own);
-    return ownFailure ? ownFailure.facts : this.#join(own, filing);
+  /** What was fresh when the request arrived, at `now`, counts as fresh however long it waited for other images. */
+  #answer(listed: readonly ListedImage[], { namespace, placedPod }: ImageRequest, now: number): ImageAnswer {
+    const images = new Map<string, ImageFacts>();
+    const [notFound, unanswered, late]: [string[], string[], string[]] = [[], [], []];
+    for (const each of listed) {
+      const { written, shared, own } = each;
+      const fresh = this.#fresh(each, now);
+      const failure = fresh ? undefined : this.#store.recentFailure(own, now);
+      const facts = fresh ?? failure?.facts ?? this.#store.stale([own, shared], now);
+      if (facts) images.set(written, facts);
+      if (!facts?.found) notFound.push(written);
+      if (!facts && (failure?.isUnavailable ?? true)) unanswered.push(written);
+      if (!fresh && !failure) late.push(written);
+    }
+    if (late.length > 0) {
+      this.counts.missedWaits++;
+      if (placedPod !== undefined) this.options.onMissedWait?.({ namespace, pod: placedPod, images: late });
+    }
+    return { images, notFound, unanswered };
   }
 
-  #fresh({ shared, own }: Filing): ImageFacts | undefined {
-    return this.#store.fresh(shared.key, true) ?? (own && this.#store.fresh(own.key, false));
+  #fresh({ shared, own }: ListedImage, now: number): FoundImage | undefined {
+    return this.#store.fresh(shared.key, true, now) ?? this.#store.fresh(own.key, false, now);
   }
 
   /** Undefined for an image that is malformed, or whose registry is not listed. */
-  #filingOf(written: string, { namespace, pullSecrets }: ImageRequest): Filing | undefined {
+  #parseListed(written: string): FullReference | undefined {
     const parsed = written.length <= LONGEST_IMAGE && parseImage(written);
     if (!parsed || 'fault' in parsed) return undefined;
-    const image = { ...parsed, host: parsed.host.toLowerCase() };
-    if (!this.options.registries.matches(image.host)) return undefined;
-    const [key, isTag] = [formatImage(image), image.digest === undefined];
-    const secrets = this.options.podSecrets
+    const host = parsed.host.toLowerCase();
+    return this.options.registries.matches(host) ? { ...parsed, host } : undefined;
+  }
+
+  #listedImage(written: string, { namespace, pullSecrets }: ImageRequest): ListedImage | undefined {
+    const image = this.#parseListed(written);
+    if (!image) return undefined;
+    const shared = { key: formatImage(image), isShared: true, isTag: image.digest === undefined };
+    const names = this.options.podSecrets
       ? pullSecrets.slice(0, MOST_POD_SECRETS).filter(({ length }) => length <= LONGEST_SECRET_NAME)
       : [];
     const own =
-      secrets.length > 0 ? { key: JSON.stringify([namespace, secrets, key]), isShared: false, isTag } : undefined;
-    return { image, namespace, shared: { key, isShared: true, isTag }, own, secrets };
+      names.length > 0 ? { ...shared, key: JSON.stringify([namespace, names, shared.key]), isShared: false } : shared;
+    return { written, image, secrets: { namespace, names }, shared, own };
   }
 
-  /** Each namespace that needs a waiting look-up queues it, so that none waits behind another's backlog. */
-  #join(slot: Slot, filing: Filing): LookUp | undefined {
-    const { image, namespace } = filing;
-    const earlier = this.#lookUps.get(slot.key);
-    if (earlier && (earlier.isStarted || earlier.tenants.has(namespace))) return earlier;
-    const lookUp = earlier ?? new LookUp(() => this.#lookUp(slot, filing));
-    if (!this.#queue.add(namespace, image.host, lookUp.job)) {
-      this.counts.dropped++;
-      return undefined;
-    }
-    lookUp.tenants.add(namespace);
-    lookUp.isLate = false;
-    this.#lookUps.set(slot.key, lookUp);
-    return lookUp;
-  }
-
-  async #lookUp(slot: Slot, filing: Filing): Promise<void> {
-    const { client, ready, onFailure } = this.options;
-    const { image, namespace, own } = filing;
-    try {
-      await ready;
-      this.counts.lookUps++;
-      const known = this.#store.known(slot);
-      const facts = await (slot === own ? this.#withSecrets(filing, known) : client.lookUp(image, { known }));
-      // Some registries answer 404 for an image that the login may not see.
-      if (!facts.found) this.#store.keepFailure(slot, { facts, mayNeedLogin: true });
-      else if (!this.#store.keep(slot, facts)) {
-        throw new RegistryError(`${image.host} describes the image's platforms at a length that is over the limit`);
+  /** The look-up that the image needs, unless it needs none or the queue is full. */
+  #join(listed: ListedImage, now: number): LookUp | undefined {
+    const { image, own, secrets } = listed;
+    if (this.#fresh(listed, now)) this.counts.hits++;
+    else if (!this.#store.recentFailure(own, now)) {
+      const earlier = this.#lookUps.get(own.key);
+      const lookUp = earlier ?? new LookUp(this.#queue, image.host, (signal) => this.#lookUp(listed, signal));
+      if (lookUp.join(secrets.namespace)) {
+        if (!earlier) void lookUp.done.then(() => this.#lookUps.delete(own.key));
+        this.#lookUps.set(own.key, lookUp);
+        return lookUp;
       }
+      this.counts.dropped++;
+    }
+    return undefined;
+  }
+
+  async #lookUp(listed: ListedImage, signal: AbortSignal): Promise<void> {
+    const { image, own, secrets } = listed;
+    try {
+      await this.options.ready;
+      this.counts.lookUps++;
+      await this.#find(listed, signal);
     } catch (error) {
-      const mayNeedLogin = error instanceof DeniedError;
-      this.#store.keepFailure(slot, { facts: undefined, mayNeedLogin });
-      // A refusal is no failure yet if the pod's own secrets are still to be tried.
-      if (mayNeedLogin && own && slot !== own) return;
+      if (signal.aborted) return;
+      this.#store.keepFailure(own, { isUnavailable: isFailure(error, 'unavailable') }, this.#now());
       this.counts.failures++;
-      onFailure?.({ image: formatImage(image), namespace, cause: causeOf(error) });
-    } finally {
-      this.#lookUps.delete(slot.key);
+      this.options.onFailure?.({ image: formatImage(image), namespace: secrets.namespace, cause: causeOf(error) });
     }
   }
 
-  /** Tries each of the pod's Secrets that has a login for the image, as the kubelet does. */
-  async #withSecrets(
-    { image, namespace, shared, secrets }: Filing,
-    known: FoundImage | undefined,
-  ): Promise<ImageFacts> {
-    const { client, podSecrets } = this.options;
-    const { endpoints } = client.mirrors.route(image);
-    let missing = this.#store.recentFailure(shared)?.facts;
-    for (const name of secrets) {
-      const logins = await podSecrets?.loginsOf(namespace, name);
-      const usable = await Promise.all(endpoints.map(async ({ host, repository }) => logins?.find(host, repository)));
-      if (!usable.some(Boolean)) continue;
+  /** Tries the server's logins and the pod's own, starting with those that last found the image. */
+  async #find(listed: ListedImage, signal: AbortSignal): Promise<void> {
+    const { image, shared, own } = listed;
+    const slots = new Set(this.#store.known(own) ? [own, shared] : [shared, own]);
+    const failures: RegistryError[] = [];
+    let missing: MissingImage | undefined;
+    for (const slot of slots) {
+      slots.delete(slot);
+      const logins = slot.isShared ? undefined : await this.#podLogins(listed);
+      if (!slot.isShared && !logins) continue;
+      const hasOtherLogin = async (): Promise<boolean> =>
+        slots.has(own) && (await this.#podLogins(listed)) !== undefined;
+      const onOutdated = (): void => this.#store.forget(slot);
       try {
-        const facts = await client.lookUp(image, { logins, known });
-        if (facts.found) return facts;
+        const facts = await this.options.client.lookUp(image, {
+          logins,
+          known: this.#store.known(slot),
+          onOutdated,
+          signal,
+          hasOtherLogin,
+        });
+        if (facts.found) return this.#store.keep(slot, facts, this.#now());
+        // Some registries answer 404 for an image that the login may not see, so the other logins are still tried.
+        this.#store.forget(slot);
         missing = facts;
       } catch (error) {
-        if (!(error instanceof DeniedError)) throw error;
+        // A host that lets one login time out would do the same to the next.
+        if (!(error instanceof RegistryError) || (isFailure(error, 'silent') && !isFailure(error, 'denied')))
+          throw error;
+        failures.push(
+          slot.isShared ? error : new RegistryError(`with the pod's imagePullSecrets, ${error.message}`, error.kinds),
+        );
       }
     }
-    if (missing) return missing;
-    throw new DeniedError(
-      `${image.host} accepts neither the server's logins nor the pod's imagePullSecrets. Check the name, and that a login is current`,
-    );
+    if (!missing || failures.some(({ kinds }) => kinds.includes('unavailable') || !kinds.includes('denied')))
+      throw combined(failures);
+    this.#store.forget(own);
+    this.#store.keepFailure(own, { facts: missing, isUnavailable: false }, this.#now());
+  }
+
+  /** Undefined if none of the pod's Secrets has a login for the image or for a mirror of it. */
+  async #podLogins({ image, secrets }: ListedImage): Promise<Logins | undefined> {
+    const logins = await this.options.podSecrets?.loginsOf(secrets);
+    const { endpoints } = this.options.client.mirrors.route(image);
+    return endpoints.some(({ host, repository }) => logins?.covering(host, repository).length) ? logins : undefined;
   }
 }

@@ -1,13 +1,12 @@
-// What the server remembers about images, within a fixed size.
+// What the server remembers about images, within a fixed size. Times are milliseconds on a monotonic clock.
 import { LRUCache } from 'lru-cache';
 import type { FoundImage, MissingImage } from '../../images/facts.js';
 
-const TAG_FRESH_MS = 60_000;
+const TAG_FRESH_MS = 5000;
+const TAG_USABLE_MS = 60 * 60_000;
 const FAILURE_MS = 10_000;
 export const KEPT_FACT_BYTES = 8 * 2 ** 20;
 const KEPT_FAILURE_BYTES = 2 ** 20;
-/** An index of 256 entries with ordinary platforms stays below this. */
-const LARGEST_ENTRY_BYTES = 128 * 2 ** 10;
 /** What the heap holds for an entry and for each of its variants, apart from the strings that a registry chooses. */
 const ENTRY_BYTES = 400;
 const VARIANT_BYTES = 200;
@@ -23,15 +22,16 @@ export interface Slot {
 interface Entry {
   readonly facts: FoundImage;
   readonly isShared: boolean;
-  readonly freshUntil: number;
+  /** When the registry last confirmed the facts. A digest never needs that, and has Infinity. */
+  readonly confirmedAt: number;
 }
 
 /** A look-up that found no image. */
 export interface Failure {
-  /** Undefined if the registry could not answer. */
-  readonly facts: MissingImage | undefined;
-  /** Whether another login might find the image. */
-  readonly mayNeedLogin: boolean;
+  /** Undefined unless the registry said that it has no such image. */
+  readonly facts?: MissingImage;
+  /** The registry could not be reached, timed out, or answered 5xx or 429. */
+  readonly isUnavailable: boolean;
 }
 
 function sizeOf({ facts }: Entry, key: string): number {
@@ -43,28 +43,29 @@ function sizeOf({ facts }: Entry, key: string): number {
 }
 
 export class FactStore {
-  readonly #entries = new LRUCache<string, Entry>({
-    maxSize: KEPT_FACT_BYTES,
-    maxEntrySize: LARGEST_ENTRY_BYTES,
-    sizeCalculation: sizeOf,
-  });
+  readonly #entries = new LRUCache<string, Entry>({ maxSize: KEPT_FACT_BYTES, sizeCalculation: sizeOf });
   /** Failures are kept apart, so that a flood of names that do not exist evicts no facts. */
   readonly #failures = new LRUCache<string, Failure & { readonly until: number }>({
     maxSize: KEPT_FAILURE_BYTES,
     sizeCalculation: ({ facts }, key) => ENTRY_BYTES + key.length + (facts?.why?.length ?? 0),
   });
 
-  /** `now` is a monotonic clock in milliseconds. */
-  constructor(private readonly now: () => number) {}
-
   get size(): { readonly images: number; readonly bytes: number } {
     return { images: this.#entries.size, bytes: this.#entries.calculatedSize + this.#failures.calculatedSize };
   }
 
   /** The facts that need no look-up. `isShared` must match, since a tenant can write any key as an image's name. */
-  fresh(key: string, isShared: boolean): FoundImage | undefined {
+  fresh(key: string, isShared: boolean, now: number): FoundImage | undefined {
     const entry = this.#entries.get(key);
-    return entry?.isShared === isShared && this.now() < entry.freshUntil ? entry.facts : undefined;
+    return entry?.isShared === isShared && now < entry.confirmedAt + TAG_FRESH_MS ? entry.facts : undefined;
+  }
+
+  /** The newest facts in the slots that may stand in for an answer from the registry. */
+  stale(slots: readonly Slot[], now: number): FoundImage | undefined {
+    const [entry] = slots
+      .flatMap(({ key }) => this.#entries.peek(key) ?? [])
+      .sort((a, b) => b.confirmedAt - a.confirmedAt);
+    return entry && now < entry.confirmedAt + TAG_USABLE_MS ? { ...entry.facts, isStale: true } : undefined;
   }
 
   /** The facts of any age, which a HEAD request may confirm. */
@@ -72,24 +73,22 @@ export class FactStore {
     return this.#entries.peek(key)?.facts;
   }
 
-  recentFailure({ key }: Slot): Failure | undefined {
+  recentFailure({ key }: Slot, now: number): Failure | undefined {
     const failure = this.#failures.get(key);
-    return failure && this.now() < failure.until ? failure : undefined;
+    return failure && now < failure.until ? failure : undefined;
   }
 
-  /** Returns false if the facts are too large to keep. No rule of the server reads layers, so they are left out. */
-  keep({ key, isShared, isTag }: Slot, found: FoundImage): boolean {
-    const hasLayers = found.variants.some(({ layers }) => layers);
-    const facts = hasLayers
-      ? { ...found, variants: found.variants.map((each) => ({ ...each, layers: undefined })) }
-      : found;
-    this.#entries.set(key, { facts, isShared, freshUntil: isTag ? this.now() + TAG_FRESH_MS : Infinity });
-    return this.#entries.has(key);
+  keep({ key, isShared, isTag }: Slot, facts: FoundImage, now: number): void {
+    this.#entries.set(key, { facts, isShared, confirmedAt: isTag ? now : Infinity });
+    this.#failures.delete(key);
   }
 
-  keepFailure({ key }: Slot, failure: Failure): void {
-    if (failure.facts) this.#entries.delete(key);
-    this.#failures.set(key, { ...failure, until: this.now() + FAILURE_MS });
+  forget({ key }: Slot): void {
+    this.#entries.delete(key);
+  }
+
+  keepFailure({ key }: Slot, failure: Failure, now: number): void {
+    this.#failures.set(key, { ...failure, until: now + FAILURE_MS });
   }
 
   forgetFailures(): void {

@@ -1,17 +1,23 @@
-// Shares the server's look-ups between tenants and registries, so that none can take them all.
+// Shares the server's look-ups between tenants and registries. One may use every place while nobody else needs any.
 
-/** How many look-ups may run at once. A lane is one tenant's look-ups at one registry. */
-export const MOST_RUNNING = { lane: 4, tenant: 12, registry: 16, all: 64 };
+/** A look-up that hangs costs only a socket, so there are enough places for many tenants' to hang at once. */
+export const MOST_RUNNING = 256;
 export const MOST_WAITING = { tenant: 256, all: 2048 };
 
-/** Starts the work, or returns undefined if it has started already. The promise never rejects. */
-export type Job = () => Promise<void> | undefined;
+/**
+ * Starts the work, or returns undefined if that is no longer needed. The promise never rejects. The signal says that the
+ * job has lost its place, and the queue then forgets it.
+ */
+export type Job = (signal: AbortSignal) => Promise<void> | undefined;
 
+/** One tenant's jobs at one registry. */
 interface Lane {
   readonly key: string;
   readonly tenant: string;
   readonly registry: string;
-  readonly jobs: Job[];
+  readonly waiting: Job[];
+  /** The newest is last. */
+  readonly running: AbortController[];
 }
 
 /** Counts by name, and forgets a name when its count is back at zero. */
@@ -32,70 +38,84 @@ class Tally {
 }
 
 export class FairQueue {
-  /** The lanes that have waiting jobs. The lane that was served longest ago comes first. */
+  /** The lanes that have jobs. The lane that was served longest ago comes first. */
   readonly #lanes = new Map<string, Lane>();
   readonly #waiting = new Tally();
-  readonly #running = { lane: new Tally(), tenant: new Tally(), registry: new Tally() };
+  readonly #running = { tenant: new Tally(), registry: new Tally() };
 
   /** Returns false if the queue is full. A job that can start at once is always taken, and so is a tenant's first. */
   add(tenant: string, registry: string, job: Job): boolean {
     const key = `${tenant} ${registry}`;
-    const lane = this.#lanes.get(key) ?? { key, tenant, registry, jobs: [] };
-    if (this.#hasRoom(lane)) {
-      this.#run(lane, job);
-      return true;
-    }
+    const lane = this.#lanes.get(key) ?? { key, tenant, registry, waiting: [], running: [] };
+    const displaced = this.#running.tenant.total < MOST_RUNNING ? undefined : this.#makeRoomFor(lane);
     const waiting = this.#waiting.of(tenant);
-    if (waiting >= MOST_WAITING.tenant || (waiting > 0 && this.#waiting.total >= MOST_WAITING.all)) return false;
-    lane.jobs.push(job);
-    this.#lanes.set(key, lane);
+    const isFull = waiting >= MOST_WAITING.tenant || (waiting > 0 && this.#waiting.total >= MOST_WAITING.all);
+    if (isFull && this.#running.tenant.total >= MOST_RUNNING) return false;
+    lane.waiting.push(job);
     this.#waiting.add(tenant, 1);
+    this.#lanes.set(key, lane);
+    this.#startWaiting(lane);
+    // This comes last, since the job that lost its place may be added again at once.
+    displaced?.abort();
     return true;
   }
 
-  #hasRoom({ key, tenant, registry }: Lane): boolean {
-    const running = this.#running;
-    return (
-      running.lane.of(key) < MOST_RUNNING.lane &&
-      running.tenant.of(tenant) < MOST_RUNNING.tenant &&
-      running.registry.of(registry) < MOST_RUNNING.registry &&
-      running.lane.total < MOST_RUNNING.all
-    );
+  /** The places that the lane's tenant holds, and those that its registry holds. */
+  #load({ tenant, registry }: Lane): number {
+    return this.#running.tenant.of(tenant) + this.#running.registry.of(registry);
   }
 
-  #run(lane: Lane, job: Job): void {
-    const work = job();
-    if (!work) return;
-    this.#count(lane, 1);
-    void work.then(() => {
-      this.#count(lane, -1);
-      this.#startWaiting();
-    });
+  /** Takes a place from the lane with the highest load, if that makes the loads more even. */
+  #makeRoomFor(lane: Lane): AbortController | undefined {
+    let [heaviest, highest]: [Lane | undefined, number] = [undefined, this.#load(lane) + 2];
+    for (const other of this.#lanes.values()) {
+      if (other.running.length > 0 && this.#load(other) > highest) [heaviest, highest] = [other, this.#load(other)];
+    }
+    const newest = heaviest?.running.at(-1);
+    if (heaviest && newest) this.#release(heaviest, newest);
+    return newest;
   }
 
-  #count({ key, tenant, registry }: Lane, change: number): void {
-    this.#running.lane.add(key, change);
+  #startWaiting(first?: Lane): void {
+    for (
+      let lane = first ?? this.#lightest();
+      lane && this.#running.tenant.total < MOST_RUNNING;
+      lane = this.#lightest()
+    ) {
+      const [from, place] = [lane, new AbortController()];
+      this.#waiting.add(lane.tenant, -1);
+      const work = lane.waiting.shift()?.(place.signal);
+      if (work) {
+        lane.running.push(place);
+        this.#count(lane, 1);
+      }
+      this.#lanes.delete(lane.key);
+      if (lane.waiting.length + lane.running.length > 0) this.#lanes.set(lane.key, lane);
+      void work?.then(() => {
+        if (place.signal.aborted) return;
+        this.#release(from, place);
+        this.#startWaiting();
+      });
+    }
+  }
+
+  #release(lane: Lane, place: AbortController): void {
+    lane.running.splice(lane.running.indexOf(place), 1);
+    this.#count(lane, -1);
+    if (lane.waiting.length + lane.running.length === 0) this.#lanes.delete(lane.key);
+  }
+
+  #count({ tenant, registry }: Lane, change: number): void {
     this.#running.tenant.add(tenant, change);
     this.#running.registry.add(registry, change);
   }
 
-  #startWaiting(): void {
-    for (let lane = this.#next(); lane; lane = this.#next()) {
-      const job = lane.jobs.shift();
-      this.#waiting.add(lane.tenant, -1);
-      this.#lanes.delete(lane.key);
-      if (lane.jobs.length > 0) this.#lanes.set(lane.key, lane);
-      if (job) this.#run(lane, job);
-    }
-  }
-
-  /** Of the lanes that have room, the first of those whose tenant has the fewest look-ups running. */
-  #next(): Lane | undefined {
-    const { tenant: running } = this.#running;
-    let next: Lane | undefined;
+  /** Of the lanes that have waiting jobs, the first with the lowest load. */
+  #lightest(): Lane | undefined {
+    let lightest: Lane | undefined;
     for (const lane of this.#lanes.values()) {
-      if (this.#hasRoom(lane) && (!next || running.of(lane.tenant) < running.of(next.tenant))) next = lane;
+      if (lane.waiting.length > 0 && (!lightest || this.#load(lane) < this.#load(lightest))) lightest = lane;
     }
-    return next;
+    return lightest;
   }
 }

@@ -1,27 +1,45 @@
-// HTTP as a registry needs it: deadlines, a size limit, retries, and redirects that carry no credentials.
+// HTTP as a registry needs it: deadlines, size limits, retries, and redirects that carry no credentials.
 import type { IncomingMessage } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { LRUCache } from 'lru-cache';
 import { InputError, causeOf, codeOf } from '../../text/errors.js';
 import { PrivateAddressError } from './addresses.js';
 import { Connections, type ConnectionOptions, type Trust } from './connections.js';
 
+const MIB = 2 ** 20;
 const LARGEST_REPLY_MIB = 4;
+/** Only the start of an error's body is read. */
+const LARGEST_ERROR_BYTES = 16 * 2 ** 10;
+/** A reply up to this size is always taken. Larger ones may hold `HELD_REPLIES` times the largest size between them. */
+const SMALL_REPLY_BYTES = 128 * 2 ** 10;
+const HELD_REPLIES = 16;
 const MOST_REDIRECTS = 5;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
-/** How many times a request is sent again, by the status that it got. */
-const RETRIES: Readonly<Record<number, number>> = { 429: 4, 500: 2, 502: 2, 503: 2, 504: 2 };
-/** A host that leaves this many requests in a row unanswered is left alone for the length of one time-out. */
-const MOST_SILENCES = 2;
+const PASSING_FAULTS = new Set([500, 502, 503, 504]);
+const MOST_RETRIES = 2;
+
+/**
+ * - `denied`: the registry would not let us in.
+ * - `unavailable`: it could not be reached, timed out, or answered 5xx or 429. The next three say more.
+ * - `limited`: it answered 429.
+ * - `silent`: it timed out.
+ * - `not-tls`: it answered in plain HTTP where HTTPS was expected.
+ */
+export type FailureKind = 'denied' | 'unavailable' | 'limited' | 'silent' | 'not-tls';
 
 /** The registry gave no usable answer, so it is not known whether the image exists. */
-export class RegistryError extends InputError {}
+export class RegistryError extends InputError {
+  constructor(
+    message: string,
+    readonly kinds: readonly FailureKind[] = [],
+    readonly retryAfterMs?: number,
+  ) {
+    super(message);
+  }
+}
 
-/** The registry would not let us in, so another login may do better. */
-export class DeniedError extends RegistryError {}
-
-/** The host answered in plain HTTP where HTTPS was expected. */
-export class NotTlsError extends RegistryError {}
+export function isFailure(error: unknown, kind: FailureKind): error is RegistryError {
+  return error instanceof RegistryError && error.kinds.includes(kind);
+}
 
 export interface TransportOptions extends ConnectionOptions {
   /** The time that one request may take, and the longest `Retry-After` that is waited out. */
@@ -32,12 +50,17 @@ export interface TransportOptions extends ConnectionOptions {
 export interface Call {
   readonly method?: 'HEAD';
   readonly accept?: string;
-  readonly authorization?: string | undefined;
+  /** Each origin gets only its own Authorization header, also after a redirect. */
+  readonly grants?: readonly { readonly origin: string; readonly authorization: string | undefined }[];
   /** A form makes the request a POST. */
-  readonly form?: URLSearchParams;
+  readonly form?: URLSearchParams | undefined;
   readonly trust?: Trust;
   /** A successful reply then has a `stream` of any length, and an empty `body`. */
   readonly isStreamed?: true;
+  /** Ends the request, which then throws the signal's reason. */
+  readonly signal?: AbortSignal | undefined;
+  /** Asked after a 429. The limit is not waited out if the caller has another login to try. */
+  readonly hasOtherLogin?: (() => Promise<boolean>) | undefined;
 }
 
 export interface Reply {
@@ -49,17 +72,11 @@ export interface Reply {
   header(name: string): string | undefined;
 }
 
-/** What is known of whether a host answers. */
-interface Health {
-  answers: number;
-  silences: number;
-  pause?: { readonly until: number; readonly failure: RegistryError };
-}
-
-function retryDelay(reply: Reply, attempt: number): number {
+/** The wait that the reply asks for, if it asks for one. */
+export function retryAfterMs(reply: Reply): number | undefined {
   const asked = reply.header('retry-after') ?? '';
   const delay = /^\d+$/.test(asked) ? Number(asked) * 1000 : Date.parse(asked) - Date.now();
-  return Number.isNaN(delay) ? (reply.status === 429 ? 500 : 100) * 2 ** attempt : Math.max(0, delay);
+  return Number.isNaN(delay) ? undefined : Math.max(0, delay);
 }
 
 function failureOf({ host }: URL, error: unknown): RegistryError {
@@ -71,28 +88,21 @@ function failureOf({ host }: URL, error: unknown): RegistryError {
   }
   const code = codeOf(error) ?? '';
   if (/SSL_(?:WRONG_VERSION|PACKET_LENGTH)|EPROTO/.test(code) && /wrong version|packet length/.test(String(error))) {
-    return new NotTlsError(`cannot reach ${host}: it does not speak TLS. Give --plain-http if that is meant`);
+    return new RegistryError(`cannot reach ${host}: it does not speak TLS. Give --plain-http if that is meant`, [
+      'unavailable',
+      'not-tls',
+    ]);
   }
   const isUntrusted = /SELF_SIGNED|UNABLE_TO_(?:VERIFY|GET_ISSUER)/.test(code);
   const cause = isUntrusted ? 'its certificate is not trusted. Give its authority with --ca-file' : causeOf(error);
-  return new RegistryError(`cannot reach ${host}: ${cause}`);
-}
-
-async function readAtMost(mebibytes: number, { host }: URL, body: AsyncIterable<Buffer>): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of body) {
-    size += chunk.length;
-    if (size > mebibytes * 2 ** 20) throw new RegistryError(`${host} sent over ${mebibytes} MiB, which is the limit`);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
+  return new RegistryError(`cannot reach ${host}: ${cause}`, ['unavailable']);
 }
 
 export class Transport {
   readonly #connections: Connections;
-  readonly #health = new LRUCache<string, Health>({ max: 500 });
   readonly #inFlight = new Set<AbortController>();
+  /** The bytes of the large replies that are arriving. */
+  #held = 0;
   #isClosed = false;
 
   constructor(private readonly options: TransportOptions) {
@@ -106,10 +116,9 @@ export class Transport {
   }
 
   async send(url: URL, call: Call): Promise<Reply> {
-    const withoutLogin = { ...call, authorization: undefined, form: undefined };
     let next = url;
     for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
-      const reply = await this.#patiently(next, next.origin === url.origin ? call : withoutLogin);
+      const reply = await this.#patiently(next, next.origin === url.origin ? call : { ...call, form: undefined });
       const location = REDIRECTS.has(reply.status) ? reply.header('location') : undefined;
       if (location === undefined) return reply;
       const target = URL.parse(location, next.href);
@@ -124,49 +133,42 @@ export class Transport {
   async #patiently(url: URL, call: Call): Promise<Reply> {
     for (let attempt = 0; ; attempt++) {
       const reply = await this.#once(url, call);
-      if (attempt >= (RETRIES[reply.status] ?? 0)) return reply;
-      const delay = retryDelay(reply, attempt);
-      if (delay > this.options.timeoutMs) {
-        if (reply.status !== 429) return reply;
-        throw new RegistryError(
-          `${url.host} limits our rate, and asks for a wait of ${Math.ceil(delay / 1000)} s. Log in, or try again then`,
-        );
-      }
-      await sleep(delay);
+      if (attempt >= MOST_RETRIES || !PASSING_FAULTS.has(reply.status)) return reply;
+      const delay = retryAfterMs(reply) ?? 100 * 2 ** attempt;
+      if (delay > this.options.timeoutMs) return reply;
+      await sleep(delay, undefined, { signal: call.signal });
     }
   }
 
-  /** A silent host is paused, or each of its images would wait for the time-out in turn. */
   async #once(url: URL, call: Call): Promise<Reply> {
     const { timeoutMs } = this.options;
-    const health = this.#health.get(url.origin) ?? { answers: 0, silences: 0 };
-    this.#health.set(url.origin, health);
-    if (health.pause && performance.now() < health.pause.until) throw health.pause.failure;
     if (this.#isClosed) throw new RegistryError(`${url.host} was not asked, since runtimefit is stopping`);
-    const answersBefore = health.answers;
-    const deadline = new AbortController();
-    const timer = setTimeout(() => deadline.abort(), timeoutMs);
-    this.#inFlight.add(deadline);
+    call.signal?.throwIfAborted();
+    const request = new AbortController();
+    const abort = (): void => request.abort();
+    const timer = setTimeout(abort, timeoutMs);
+    call.signal?.addEventListener('abort', abort);
+    this.#inFlight.add(request);
     try {
-      const reply = await this.#exchange(url, call, deadline.signal);
-      Object.assign(health, { answers: health.answers + 1, silences: 0, pause: undefined });
-      return reply;
+      return await this.#exchange(url, call, request.signal);
     } catch (error) {
-      if (!deadline.signal.aborted) throw failureOf(url, error);
-      const failure = new RegistryError(`cannot reach ${url.host}: no answer in ${timeoutMs / 1000} s`);
-      if (health.answers === answersBefore && ++health.silences >= MOST_SILENCES) {
-        health.pause = { until: performance.now() + timeoutMs, failure };
-      }
-      throw failure;
+      call.signal?.throwIfAborted();
+      if (!request.signal.aborted) throw failureOf(url, error);
+      throw new RegistryError(`cannot reach ${url.host}: no answer in ${timeoutMs / 1000} s`, [
+        'unavailable',
+        'silent',
+      ]);
     } finally {
       clearTimeout(timer);
-      this.#inFlight.delete(deadline);
+      call.signal?.removeEventListener('abort', abort);
+      this.#inFlight.delete(request);
     }
   }
 
   async #exchange(url: URL, call: Call, signal: AbortSignal): Promise<Reply> {
-    const { accept, authorization, form, trust = {} } = call;
-    const { timeoutMs, largestReplyMib = LARGEST_REPLY_MIB } = this.options;
+    const { accept, grants, form, trust = {} } = call;
+    const { timeoutMs } = this.options;
+    const authorization = grants?.find(({ origin }) => origin === url.origin)?.authorization;
     const method = call.method ?? (form ? 'POST' : 'GET');
     const headers = {
       'user-agent': 'runtimefit',
@@ -186,9 +188,32 @@ export class Transport {
       status: response.statusCode ?? 0,
       header: (name: string) => response.headers[name]?.toString(),
     };
-    if (!call.isStreamed || head.status !== 200)
-      return { ...head, body: await readAtMost(largestReplyMib, url, response) };
+    if (!call.isStreamed || head.status !== 200) return { ...head, body: await this.#read(url, response) };
     response.setTimeout(timeoutMs, () => response.destroy(new Error(`nothing arrived for ${timeoutMs / 1000} s`)));
     return { ...head, body: Buffer.alloc(0), stream: response };
+  }
+
+  async #read({ host }: URL, response: IncomingMessage): Promise<Buffer> {
+    const { largestReplyMib = LARGEST_REPLY_MIB } = this.options;
+    const chunks: Buffer[] = [];
+    let [size, held] = [0, 0];
+    try {
+      for await (const chunk of response as AsyncIterable<Buffer>) {
+        size += chunk.length;
+        if (response.statusCode !== 200 && size > LARGEST_ERROR_BYTES) break;
+        if (size > largestReplyMib * MIB) {
+          throw new RegistryError(`${host} sent over ${largestReplyMib} MiB, which is the limit`);
+        }
+        chunks.push(chunk);
+        if (size <= SMALL_REPLY_BYTES) continue;
+        held += chunk.length;
+        if ((this.#held += chunk.length) > HELD_REPLIES * largestReplyMib * MIB) {
+          throw new RegistryError(`${host} sent a large reply while too many others were arriving`, ['unavailable']);
+        }
+      }
+    } finally {
+      this.#held -= held;
+    }
+    return Buffer.concat(chunks);
   }
 }

@@ -15,6 +15,8 @@ export interface Login {
   readonly basic?: string | undefined;
   /** An OAuth2 refresh token, as Azure's registries give. */
   readonly identityToken?: string | undefined;
+  /** The one host, with its port, that it may be sent to. A token service elsewhere does not get it. */
+  readonly onlyFor?: string;
 }
 
 export function basicOf(user: unknown, password: unknown): string | undefined {

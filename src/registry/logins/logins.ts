@@ -1,6 +1,6 @@
-// Finds the login for an image among those of Docker, Podman and pull secrets.
+// Finds the logins for an image among those of cloud identities, Docker, Podman and pull secrets.
 import { LRUCache } from 'lru-cache';
-import { asLabels, asName, asObject, type JsonObject } from '../../kube/json.js';
+import { asLabels, asName, asObject, asText, type JsonObject } from '../../kube/json.js';
 import { askHelper, basicOf, type Login } from './credential-helper.js';
 
 export type { Login };
@@ -8,6 +8,16 @@ export type { Login };
 /** A helper's tokens expire, so a process that runs for long asks it again. */
 const HELPER_ANSWER_MS = 5 * 60_000;
 const HELPER_FAILURE_MS = 10_000;
+/** Each login that is tried costs a request or two, and a tenant may write any number of keys in a Secret. */
+const MOST_TRIED = 16;
+
+/** Gives a host's login from somewhere other than a file, such as a cloud's workload identity. */
+export interface LoginSource {
+  find(host: string): Promise<Login | undefined>;
+}
+
+/** Gets one login, which may take a program or a request. It throws a RegistryError if that fails. */
+export type LoginGetter = () => Promise<Login | undefined> | Login;
 
 /** What a key of `auths` covers. */
 interface Scope {
@@ -40,28 +50,25 @@ function coversHost(pattern: string, host: string): boolean {
   );
 }
 
-/** How closely a key names a repository, or undefined if it does not cover it. The closest key gives the login. */
+/** How closely a key names a repository, or undefined if it does not cover it. The closest key is tried first. */
 function closeness({ host: pattern, path, isUrl }: Scope, host: string, repository: string): number | undefined {
   if (!coversHost(pattern, host)) return undefined;
   if (path === '' || `${repository}/`.startsWith(`${path}/`)) return path.length + (pattern.includes('*') ? 0 : 1000);
-  // Docker ignores the path of a URL, so such a key serves the rest of its host if no other key does.
-  return isUrl ? -1 : undefined;
+  // The kubelet takes a path as a plain prefix, so `team` also covers `teams/app`. Docker ignores the path of a URL.
+  return repository.startsWith(path) ? -1 : isUrl ? -2 : undefined;
 }
 
-function storedLogin({ auths }: JsonObject, host: string, repository: string): Login | undefined {
-  let best: { login: Login; rank: number } | undefined;
-  for (const [key, entry] of Object.entries(asObject(auths))) {
+function storedLogins({ auths }: JsonObject, host: string, repository: string): Login[] {
+  const ranked = Object.entries(asObject(auths)).flatMap(([key, entry]) => {
     const rank = closeness(scopeOf(key), host, repository);
-    if (rank === undefined || (best && best.rank >= rank)) continue;
     const { auth, username, password, identitytoken } = asObject(entry);
     // The `base64` command breaks long values into lines.
-    const login = {
-      basic: asName(auth)?.replace(/\s/g, '') ?? basicOf(username, password),
-      identityToken: asName(identitytoken),
-    };
-    if (login.basic ?? login.identityToken) best = { login, rank };
-  }
-  return best?.login;
+    const encoded = asText(auth).replace(/\s/g, '');
+    const basic = /^[\w+/=-]+$/.test(encoded) ? encoded : basicOf(username, password);
+    const login = { basic, identityToken: asName(identitytoken) };
+    return rank !== undefined && (basic ?? login.identityToken) ? { login, rank } : [];
+  });
+  return ranked.sort((a, b) => b.rank - a.rank).map(({ login }) => login);
 }
 
 let made = 0;
@@ -71,18 +78,22 @@ export class Logins {
   readonly id = made++;
   #asked: LRUCache<string, Promise<Login | undefined>> | undefined;
 
-  /** Each configuration has the form of Docker's config.json. The first that has a login for an image gives it. */
-  constructor(private readonly configs: readonly JsonObject[] = []) {}
+  /** Each configuration has the form of Docker's config.json. The `source` is tried before them. */
+  constructor(
+    private readonly configs: readonly JsonObject[] = [],
+    private readonly source?: LoginSource,
+  ) {}
 
-  /** A credential helper is run only when its host asks for a login. */
-  async find(host: string, repository: string): Promise<Login | undefined> {
-    for (const config of this.configs) {
+  /** Every login that covers a repository, in the order in which to try them. No helper runs until its turn comes. */
+  covering(host: string, repository: string): LoginGetter[] {
+    const { source } = this;
+    const getters = this.configs.flatMap((config): LoginGetter[] => {
       const own = [...asLabels(config.credHelpers)].find(([key]) => scopeOf(key).host === host)?.[1];
       const helper = own ?? asName(config.credsStore);
-      const login = (helper ? await this.#ask(helper, host) : undefined) ?? storedLogin(config, host, repository);
-      if (login) return login;
-    }
-    return undefined;
+      const stored = storedLogins(config, host, repository).map((login) => () => login);
+      return helper ? [() => this.#ask(helper, host), ...stored] : stored;
+    });
+    return [...(source ? [() => source.find(host)] : []), ...getters.slice(0, MOST_TRIED)];
   }
 
   #ask(helper: string, host: string): Promise<Login | undefined> {

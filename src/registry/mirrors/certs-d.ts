@@ -1,5 +1,5 @@
-// containerd's certs.d folder, which has a folder for each registry with a hosts.toml in it.
-import { existsSync } from 'node:fs';
+// containerd's certs.d folder, which has a folder for each registry with a hosts.toml or certificates in it.
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import type { FullReference } from '../../images/reference.js';
@@ -7,7 +7,7 @@ import { asList, asObject, asText, isObject, type JsonObject } from '../../kube/
 import { InputError } from '../../text/errors.js';
 import { quote } from '../../text/quote.js';
 import type { Trust } from '../http/connections.js';
-import { readAs, refuseUnknownKeys } from '../files.js';
+import { inFile, readAs, refuseUnknownKeys } from '../files.js';
 import type { Choice, Endpoint, MirrorTable } from './mirrors.js';
 import { apiHostOf } from '../repository.js';
 import { flagAt, parseToml } from './toml.js';
@@ -85,38 +85,67 @@ function endpointsAt({ api, capabilities, ...trust }: Host, image: FullReference
   return [{ ...image, ...trust, ...at, api: api?.host === 'docker.io' ? undefined : api?.href.replace(/\/$/, '') }];
 }
 
+/** What one registry's folder holds. */
+interface Folder {
+  readonly hosts?: Hosts;
+  /** Without a hosts.toml, or with an empty one, the `*.crt` files are the registry's authorities, as for Docker. */
+  readonly ca?: string | undefined;
+}
+
 class CertsTable implements MirrorTable {
   readonly hosts: readonly string[];
 
-  constructor(private readonly folders: ReadonlyMap<string, Hosts>) {
+  constructor(private readonly folders: ReadonlyMap<string, Folder>) {
     this.hosts = [...folders.values()]
-      .flatMap(({ mirrors, server }) => [...mirrors, server])
+      .flatMap(({ hosts }) => (hosts ? [...hosts.mirrors, hosts.server] : []))
       .flatMap(({ api }) => api?.host ?? []);
   }
 
   choose(image: FullReference): Choice | undefined {
-    const names = [image.host.replace(/:(\d+)$/, '_$1_'), image.host, '_default'];
-    const hosts = names.map((name) => this.folders.get(name)).find(Boolean);
+    const hosts = this.#folderOf(image.host)?.hosts;
     if (!hosts) return undefined;
     const mirrors = hosts.mirrors.flatMap((host) => endpointsAt(host, image));
     const [source] = endpointsAt(hosts.server, image);
     return { mirrors, source, skipsDigestMirror: image.digest === undefined && mirrors.length < hosts.mirrors.length };
   }
+
+  authorityOf(host: string): string | undefined {
+    return this.#folderOf(host)?.ca;
+  }
+
+  /** A registry's folder keeps `_default` from applying even if it is empty. */
+  #folderOf(host: string): Folder | undefined {
+    return [host.replace(/:(\d+)$/, '_$1_'), host, '_default'].map((name) => this.folders.get(name)).find(Boolean);
+  }
 }
 
-/** Undefined if no folder in `root` has a hosts.toml, so that it is not a certs.d folder. */
+async function readFolder(folder: string, files: readonly string[]): Promise<Folder> {
+  const file = join(folder, HOSTS_FILE);
+  const text = files.includes(HOSTS_FILE) ? await readAs(file, String) : '';
+  if (text === '') return { ca: await authoritiesOf(files.filter(isAuthority), folder) };
+  return { hosts: await inFile(file, () => parseHosts(text, folder)) };
+}
+
+function isAuthority(file: string): boolean {
+  return file.endsWith('.crt');
+}
+
+/** Undefined if no folder in `root` has a hosts.toml or a certificate, so that it is not a certs.d folder. */
 export async function readCertsFolder(root: string): Promise<MirrorTable | undefined> {
   const names = (await readdir(root)).filter((name) => !name.startsWith('.'));
   if (names.includes(HOSTS_FILE)) {
     throw new InputError(`${root}: it is one registry's folder. Give the certs.d folder that holds it instead`);
   }
-  if (!names.some((name) => existsSync(join(root, name, HOSTS_FILE)))) return undefined;
-  const folders = new Map<string, Hosts>();
-  for (const name of names) {
-    const [folder, file] = [join(root, name), join(root, name, HOSTS_FILE)];
-    // A registry's folder keeps `_default` from applying even if it has no hosts.toml.
-    const parse = (text: string): Promise<Hosts> => parseHosts(text, folder);
-    folders.set(name, await (existsSync(file) ? readAs(file, parse) : parse('')));
-  }
+  const contents = names
+    .filter((name) => statSync(join(root, name), { throwIfNoEntry: false })?.isDirectory())
+    .map((name) => ({ name, files: readdirSync(join(root, name)) }));
+  // A folder of manifests may also have a certificate somewhere below it.
+  const hasOtherSettings = [...names, ...contents.flatMap(({ files }) => files)].some((name) =>
+    /\.(?:conf|ya?ml|json)$/i.test(name),
+  );
+  const isTelling = (file: string): boolean => file === HOSTS_FILE || (isAuthority(file) && !hasOtherSettings);
+  if (!contents.some(({ files }) => files.some(isTelling))) return undefined;
+  const folders = new Map<string, Folder>();
+  for (const { name, files } of contents) folders.set(name, await readFolder(join(root, name), files));
   return new CertsTable(folders);
 }

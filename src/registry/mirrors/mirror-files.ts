@@ -1,4 +1,5 @@
 // Reads what `--mirrors` names: manifests, a registries.conf, a folder of those, or containerd's certs.d.
+import { existsSync } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { MIRROR_KINDS } from '../../kube/object.js';
@@ -64,6 +65,12 @@ export async function readMirrors(paths: readonly string[], objects: readonly Mi
   let allObjects = objects;
   for (const path of paths) {
     const found = await readPath(path);
+    // CRI-O keeps its authorities in /etc/containers/certs.d.
+    const certs =
+      found instanceof PrefixTable &&
+      existsSync(join(path, 'certs.d')) &&
+      (await readCertsFolder(join(path, 'certs.d')));
+    if (certs) tables.push(certs);
     if (!Array.isArray(found)) tables.push(found);
     else if (found.some(({ kind }) => isMirrorKind(kind))) allObjects = [...allObjects, ...found];
     else throw new InputError(`${displayName(path)}: it has no mirrors. Give ${EXPECTED}`);

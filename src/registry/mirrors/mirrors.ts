@@ -27,6 +27,8 @@ export interface MirrorTable {
   readonly hosts: readonly string[];
   choose(image: FullReference): Choice | undefined;
   blocks?(endpoint: Endpoint): boolean;
+  /** The authorities, in PEM form, that are trusted for a host, whether it is a source or another table's mirror. */
+  authorityOf?(host: string): string | undefined;
 }
 
 export interface Route {
@@ -55,10 +57,15 @@ export class Mirrors {
     const allowed = [...mirrors, ...(source ? [source] : [])].filter(
       (endpoint) => !this.tables.some((table) => table.blocks?.(endpoint)),
     );
-    const endpoints = [...new Map(allowed.map((endpoint) => [addressOf(endpoint), endpoint])).values()];
+    const endpoints = [...new Map(allowed.map((endpoint) => [addressOf(endpoint), this.#trusted(endpoint)])).values()];
     const needsDigest = mirrors.length === 0 && choices.some(({ skipsDigestMirror }) => skipsDigestMirror);
     const hint =
       'Its mirrors serve only digests, so they cannot resolve a tag. Name the image by its digest, or add a mirror for tags, such as an ImageTagMirrorSet';
     return { endpoints, hint: needsDigest ? hint : undefined };
+  }
+
+  #trusted(endpoint: Endpoint): Endpoint {
+    const ca = endpoint.ca ?? this.tables.map((table) => table.authorityOf?.(endpoint.host)).find(Boolean);
+    return ca === undefined ? endpoint : { ...endpoint, ca };
   }
 }
