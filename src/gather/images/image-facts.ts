@@ -8,12 +8,14 @@ import { namespaceOf } from '../../kube/object.js';
 import type { Manifest } from '../../manifests/read.js';
 import { podsToJudge, type Request } from '../../policy/decide.js';
 import { imagesToMeasure, setSubject } from '../../policy/subjects/openshift.js';
+import type { Known } from '../../policy/programs/readings.js';
 import type { Context } from '../../policy/rule.js';
 import type { RegistryClient } from '../../registry/client.js';
 import { RegistryError, isFailure } from '../../registry/http/transport.js';
 import { pulledImagesOf } from '../../registry/pulled-images.js';
 import { listed, quote } from '../../text/quote.js';
 import { openRegistry, type RegistryFlags } from './open-registry.js';
+import type { ProgramReader } from './programs.js';
 import type { Report } from '../../report/report.js';
 import type { Progress } from '../progress.js';
 import type { State } from '../cluster/state.js';
@@ -47,7 +49,7 @@ export class ImageFactsReader {
   readonly unread = new Map<string, string>();
   readonly #unanswered: string[] = [];
   /** What the rules need, to spread into their context. It grows as images are read. */
-  readonly known: Pick<Context, 'images' | 'unreadImages'> = { images: this.facts, unreadImages: this.#unanswered };
+  readonly known: Pick<Context, 'images' | 'unreadImages'> & Known;
   readonly #lookUps = new Map<string, Promise<RegistryError | undefined>>();
   readonly #failures = new Map<string, Failure>();
   #answered = 0;
@@ -57,7 +59,11 @@ export class ImageFactsReader {
     private readonly context: Context,
     private readonly report: Pick<Report, 'errors' | 'notes'>,
     private readonly progress: Progress,
-  ) {}
+    /** Undefined without `--binaries`. */
+    readonly programs: ProgramReader | undefined,
+  ) {
+    this.known = { images: this.facts, unreadImages: this.#unanswered, ...(programs && { programs: programs.facts }) };
+  }
 
   /** The mirror objects come from `state` and `input`. */
   static async open(
@@ -69,22 +75,25 @@ export class ImageFactsReader {
     input?: readonly Manifest[],
   ): Promise<ImageFactsReader> {
     const client = await openRegistry(flags, state, input, { config: context.config, notes: report.notes });
-    return new ImageFactsReader(client, context, report, progress);
+    const programs = flags.binaries && new (await import('./programs.js')).ProgramReader(client, progress);
+    return new ImageFactsReader(client, context, report, progress, programs);
   }
 
   /** Looks up the pinned images, and the images of each pod and pod template that has not opted out. */
-  async read(requests: readonly Request[]): Promise<void> {
+  async read(requests: readonly Request[], { programs = true } = {}): Promise<void> {
     // An image is looked up once, and a pinned one needs its sizes too, so the sets go first.
     const sets = requests.filter(({ kind }) => kind === 'PinnedImageSet');
     await Promise.all([
       ...sets.flatMap(({ object }) => this.#readSet(object)),
       ...requests.flatMap((request) => this.#readPod(request)),
     ]);
+    if (programs) await this.programs?.readPods(requests, { ...this.context, ...this.known });
   }
 
   /** Puts each cause of failure in the report once, with the images that it left unchecked. */
   async close(): Promise<void> {
     await this.client.close();
+    this.report.notes.push(...(this.programs?.notes() ?? []));
     for (const [cause, { required, optional }] of this.#failures) {
       const remarks = required.size > 0 ? this.report.errors : this.report.notes;
       remarks.push({ message: `${cause}. Not checked: ${listed([...new Set([...required, ...optional])])}` });
