@@ -9,7 +9,7 @@ import { NO_COMMENT } from '../gather/sets/comments.js';
 import { forEachImage, resolveImage, withoutDuplicates, type Pin } from './resolve.js';
 import { reviewSets, type SetReview } from './review.js';
 import { headerOf, objectOf, splitSets, type NamingFlags, type PinnedSet } from './sets.js';
-import { gapsIn } from './skipped.js';
+import { gapsIn } from './gaps.js';
 import { withEnvironment, type PinEnvironment, type EnvironmentFlags } from './environment.js';
 import { addClusterImages, addImage, exclude, isPath, wantedImages, type WantedImages } from './wanted-images.js';
 

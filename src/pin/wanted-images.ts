@@ -21,7 +21,7 @@ import {
   type Comment,
 } from '../gather/sets/comments.js';
 import { entriesIn } from '../gather/sets/entries.js';
-import { skippedKinds } from './skipped.js';
+import { skippedKinds } from '../report/skipped-kinds.js';
 
 export interface WantedImages extends Input {
   /** Each image as it was written, with what is known of where it came from. */
@@ -70,7 +70,7 @@ export function wantedImages(words: readonly string[], input: Input, config: Con
     const isPinned = splitReference(name).digest !== undefined;
     addImage(wanted, name, isPinned ? parseComment(comment) : { origins: [], remark: comment });
   }
-  wanted.notes.push(...skippedKinds(wanted));
+  wanted.notes.push(...skippedKinds(others));
   return wanted;
 }
 

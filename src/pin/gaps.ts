@@ -1,5 +1,4 @@
 // What `pin` says of the objects whose images it could not find.
-import { asText } from '../kube/json.js';
 import { fieldOf } from '../kube/path.js';
 import { pathInObject, readPods } from '../kube/pod.js';
 import type { Input, Manifest, OtherObject, Remark } from '../manifests/read.js';
@@ -56,12 +55,4 @@ export function gapsIn({ manifests, others = [] }: Input, context: Context): Gap
       }),
     ),
   );
-}
-
-/** Names the kinds that `pin` does not read, with their counts. */
-export function skippedKinds({ others = [] }: Input): Remark[] {
-  const counts = new Map<string, number>();
-  for (const { object } of others) counts.set(asText(object.kind), (counts.get(asText(object.kind)) ?? 0) + 1);
-  const kinds = [...counts].sort(([, a], [, b]) => b - a).map(([kind, count]) => `${kind} (${count})`);
-  return kinds.length === 0 ? [] : [{ message: `skipped the objects of other kinds: ${listed(kinds, 20)}` }];
 }
