@@ -74,7 +74,7 @@ export async function withEnvironment<T>(
   const context = { config: state.config, view: state.view };
   const platforms = platformsOf(flags, context);
   const pool = flags.pool === undefined ? undefined : find(state.view.pools, 'MachineConfigPool', flags.pool);
-  const client = await openRegistry(flags, state, input.manifests);
+  const client = await openRegistry(flags, state, input.manifests, { config: state.config, notes: input.notes });
   try {
     return await job({
       client,

@@ -70,6 +70,8 @@ await t.test('against a real registry', needs('docker-registry'), async (t) => {
   const index = await registry.pushIndex('shop/oci:1', [single, ARM]);
   const dockerList = await registry.pushIndex('shop/list:1', [LINUX], { format: 'docker' });
   await docker('shop/arm:1', ARM);
+  await registry.pushIndex('shop/oci:nested', [index]);
+  await registry.pushIndex('shop/oci:v1', [{ ...single, platform: { ...LINUX, variant: 'v1' } }]);
   await registry.pushIndex('shop/win:1', [windows('10.0.20348.1')], { format: 'docker' });
   const config = {
     mediaType: 'application/vnd.cncf.helm.config.v1+json',
@@ -84,17 +86,19 @@ await t.test('against a real registry', needs('docker-registry'), async (t) => {
   await t.test('a set that would fail is never said to fit', async (t) => {
     const crowded = stateOf(nodeIn(['worker'], 3 * 2 ** 20), imageSet('data', [at('shop/db', db)]));
     // prettier-ignore
-    for (const [name, image, flags, expected] of [
-      ['another architecture', 'arm:1', {}, { warnings: 'image-platform', verdict: 'breaks the rule image-platform' }],
-      ['Windows', 'win:1', {}, { warnings: 'on Linux nodes only' }],
-      ['a Windows class', 'win:1', { runtimeClass: ['windows-2022'] }, { warnings: "runs on Windows nodes, which OpenShift's operator skips" }],
-      ['a chart', 'api:chart', {}, { warnings: 'is not a container image' }],
-      ['a single OCI manifest', 'oci:single', {}, { warnings: 'set-manifest-type' }],
-      ['a variant of an OCI index', 'oci:1', { runtimeClass: ['gvisor'] }, { warnings: 'set-manifest-type' }],
-      ['a compact cluster', 'api:1', { state: stateOf(nodeIn(['master', 'worker'])) }, { warnings: 'set-no-nodes', verdict: 'has no known nodes' }],
-      ["another pool's role", 'api:1', { role: 'infra' }, { warnings: 'set-no-pool', verdict: 'Check --role' }],
-      ['another set on the disk', 'api:1', { state: crowded }, { verdict: 'does not fit 1 of the 1 node of the pool "worker": it needs 4.0 MiB unpacked together with the set data' }],
-      ['another set that cannot be measured', 'api:1', { state: stateOf(nodeIn(['worker']), imageSet('data', [`${host}/shop/db@${DIGEST}`])) }, { warnings: 'left out', verdict: 'could not be measured' }],
+    for (const { name, image, flags, expected } of [
+      { name: 'another architecture', image: 'arm:1', expected: { warnings: 'image-platform', verdict: 'breaks the rule image-platform' } },
+      { name: 'a nested index', image: 'oci:nested', expected: { warnings: 'only in a nested index' } },
+      { name: 'a level of amd64', image: 'oci:v1', expected: { warnings: 'which CRI-O does not take' } },
+      { name: 'Windows', image: 'win:1', expected: { warnings: 'on Linux nodes only' } },
+      { name: 'a Windows class', image: 'win:1', flags: { runtimeClass: ['windows-2022'] }, expected: { warnings: "runs on Windows nodes, which OpenShift's operator skips" } },
+      { name: 'a chart', image: 'api:chart', expected: { warnings: 'is not a container image' } },
+      { name: 'a single OCI manifest', image: 'oci:single', expected: { warnings: 'set-manifest-type' } },
+      { name: 'a variant of an OCI index', image: 'oci:1', flags: { runtimeClass: ['gvisor'] }, expected: { warnings: 'set-manifest-type' } },
+      { name: 'a compact cluster', image: 'api:1', flags: { state: stateOf(nodeIn(['master', 'worker'])) }, expected: { warnings: 'set-no-nodes', verdict: 'has no known nodes' } },
+      { name: "another pool's role", image: 'api:1', flags: { role: 'infra' }, expected: { warnings: 'set-no-pool', verdict: 'Check --role' } },
+      { name: 'another set on the disk', image: 'api:1', flags: { state: crowded }, expected: { verdict: 'does not fit 1 of the 1 node of the pool "worker": it needs 4.0 MiB unpacked together with the set data' } },
+      { name: 'another set that cannot be measured', image: 'api:1', flags: { state: stateOf(nodeIn(['worker']), imageSet('data', [`${host}/shop/db@${DIGEST}`])) }, expected: { warnings: 'left out', verdict: 'could not be measured' } },
     ]) {
       const result = await pin([`${host}/shop/${image}`], { ...onWorker, ...flags });
       t.match(result, { text: 'pinnedImages', isDenied: false, ...expected }, name);
