@@ -4,6 +4,7 @@ import { pipeline } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import { extract, type Header } from 'tar-stream';
 import type { Layer } from '../images/pinned.js';
+import { asText } from '../kube/json.js';
 import { InputError, causeOf } from '../text/errors.js';
 import { byteSize, printable } from '../text/quote.js';
 import { HEAD_BYTES, formatOf } from './format.js';
@@ -41,10 +42,10 @@ export function refusePast(limits: Limits, bytes: number, entries: number): void
 }
 
 /** `start` is the file's first bytes, or all of it if it is kept. */
-function entryOf({ type, mode = 0, linkname }: Header, start: Buffer, isKept: boolean): Entry {
+function entryOf({ type, mode, linkname }: Header, start: Buffer, isKept: boolean): Entry {
   if (type === 'directory') return FOLDER;
-  if (type === 'symlink') return { type, target: linkname ?? '' };
-  if (type === 'link') return { type, target: absolute(linkname ?? '') };
+  if (type === 'symlink') return { type, target: asText(linkname) };
+  if (type === 'link') return { type, target: absolute(asText(linkname)) };
   if (type !== 'file' && type !== 'contiguous-file') return SPECIAL;
   const [isExecutable, format] = [(mode & 0o111) !== 0, formatOf(start)];
   if (!isExecutable && !format && !isKept) return DATA;
@@ -54,7 +55,7 @@ function entryOf({ type, mode = 0, linkname }: Header, start: Buffer, isKept: bo
 /** A stream that takes a tar archive, and adds its entries to the listing. */
 function lister(listing: Listing, limits: Limits, kept: Kept | undefined): ReturnType<typeof extract> {
   return extract().on('entry', (header, content, next) => {
-    const { name, size = 0 } = header;
+    const { name, size } = header;
     const isKept = kept !== undefined && absolute(name) === kept.path;
     try {
       // The header gives the size, so a huge file is refused before it is unpacked.
@@ -84,7 +85,7 @@ function lister(listing: Listing, limits: Limits, kept: Kept | undefined): Retur
 /** Reads the layer to its end, since only its digest shows that it is genuine. It throws an InputError with the cause. */
 export async function listLayer(layer: Layer, open: LayerSource, limits: Limits, kept?: Kept): Promise<Listing> {
   const { mediaType = '' } = layer;
-  if (mediaType.endsWith('zstd')) throw new InputError('it has a zstd layer. Copy the image without recompressing it');
+  if (mediaType.endsWith('zstd')) throw new InputError('it has a zstd layer. Push or copy the image with gzip');
   const listing = new Listing();
   const progress = { isVerified: false };
   try {
