@@ -24,7 +24,7 @@ const layers = {
   gather: [...pure, 'manifests', 'config', 'cluster', 'registry', 'binaries', 'report'],
   webhook: [...pure, 'registry'],
   ...Object.fromEntries(
-    jobs.map((job) => [job, [...pure, 'manifests', 'cluster', 'registry', 'binaries', 'report', 'gather']]),
+    jobs.map((job) => [job, [...pure, 'manifests', 'cluster', 'registry', 'binaries', 'report', 'gather', 'fix']]),
   ),
 };
 

@@ -1,12 +1,16 @@
 // The `scheduling` block that gives a class's pods their placement without the webhook.
 import { asList, at, type JsonObject } from '../kube/json.js';
 import { BETA_OS_LABEL, BUILD_LABEL, OS_LABEL } from '../kube/names.js';
-import type { NodeGroup } from '../kube/node-group.js';
+import { countNodes, firstNames, type NodeGroup } from '../kube/node-group.js';
+import { selectingLabel } from '../kube/node-labels.js';
+import { hasHandler } from '../kube/node.js';
 import { untolerated, type Scheduling } from '../kube/scheduling.js';
 import { tolerationFor } from '../kube/taint.js';
-import { addedSelector, type Placement } from '../policy/placement/placement.js';
+import { knownGroups } from '../policy/needs/hosts.js';
+import { addedSelector, classReason, type Placement } from '../policy/placement/placement.js';
 import type { Context } from '../policy/rule.js';
 import { placeClass, type ClassSubject } from '../policy/subjects/class.js';
+import { listed } from '../text/quote.js';
 import { canRun } from '../windows/compatibility.js';
 import { labelOf } from '../windows/releases.js';
 import { isWindows, isolationOf } from '../windows/target.js';
@@ -14,11 +18,14 @@ import { isWindows, isolationOf } from '../windows/target.js';
 const TOLERATES_ALL = [{ key: '', operator: 'Exists', value: '', effect: '' }];
 
 /** The class's nodeSelector without what contradicts the class, and with its build spelt as kubelets spell it. */
-function soundSelector({ runtimeClass, target, placement }: ClassSubject, { config }: Context): Map<string, string> {
+function soundSelector({ runtimeClass, target, placement }: ClassSubject, context: Context): Map<string, string> {
   const selector = new Map(runtimeClass.scheduling.nodeSelector);
-  if (!isWindows(target) || placement.reason === 'os-unconfirmed')
-    return selector.has(OS_LABEL) ? selector : selector.set(OS_LABEL, 'linux');
-  const written = config.windows.releases.parse(selector.get(BUILD_LABEL) ?? '');
+  if (!isWindows(target) || classReason(placement, 'os') === 'no-witness') {
+    const known = knownGroups(context);
+    const isAllLinux = known.length > 0 && known.every(({ sample }) => sample.os === 'linux');
+    return selector.has(OS_LABEL) || isAllLinux ? selector : selector.set(OS_LABEL, 'linux');
+  }
+  const written = context.config.windows.releases.parse(selector.get(BUILD_LABEL) ?? '');
   selector.set(OS_LABEL, 'windows').delete(BETA_OS_LABEL);
   selector.delete(BUILD_LABEL);
   const { build } = target;
@@ -40,7 +47,13 @@ function lackingTolerations(scheduling: Scheduling, groups: readonly NodeGroup[]
   return fewest.map(tolerationFor);
 }
 
-export function classScheduling(subject: ClassSubject, context: Context): JsonObject {
+export interface ClassScheduling {
+  readonly scheduling: JsonObject;
+  /** What must be done first, where no label yet tells the nodes that have the handler from the others. */
+  readonly schedulingNeeds?: string | undefined;
+}
+
+export function classScheduling(subject: ClassSubject, context: Context): ClassScheduling {
   const { runtimeClass, target, object } = subject;
   const nodeSelector = soundSelector(subject, context);
   const scheduling = { nodeSelector: new Map(nodeSelector), terms: undefined, tolerations: TOLERATES_ALL };
@@ -52,10 +65,24 @@ export function classScheduling(subject: ClassSubject, context: Context): JsonOb
     );
   }
   const build = nodeSelector.get(BUILD_LABEL);
-  const hosts = placement.selected.filter(({ sample }) => sample.available && (build ?? sample.build) === sample.build);
+  const hosts = placement.selected.filter(({ sample }) => (build ?? sample.build) === sample.build);
+  const { handler } = runtimeClass;
+  const having = hosts.filter(({ sample }) => hasHandler(sample, handler));
+  const isUneven = having.length > 0 && hosts.some(({ sample }) => hasHandler(sample, handler) === false);
+  const others = hosts.filter(({ sample }) => !sample.pool && !hasHandler(sample, handler));
+  const label = isUneven ? selectingLabel(having, others, handler) : undefined;
+  if (isUneven) nodeSelector.set(label?.key ?? handler, label?.value ?? 'true');
+  const names = listed(firstNames(having, 3), 3, countNodes(having));
+  const takers = (isUneven ? having : hosts).filter(({ sample }) => sample.available);
   const tolerations = [
     ...asList(at(object, [...runtimeClass.schedulingPath.map(String), 'tolerations'])),
-    ...lackingTolerations({ ...runtimeClass.scheduling, nodeSelector }, hosts),
+    ...lackingTolerations({ ...runtimeClass.scheduling, nodeSelector }, takers),
   ];
-  return { nodeSelector: Object.fromEntries(nodeSelector), ...(tolerations.length > 0 && { tolerations }) };
+  return {
+    scheduling: { nodeSelector: Object.fromEntries(nodeSelector), ...(tolerations.length > 0 && { tolerations }) },
+    schedulingNeeds:
+      isUneven && !label
+        ? `First give the label ${handler}=true to the nodes that have the handler: ${names}.`
+        : undefined,
+  };
 }

@@ -2,34 +2,38 @@
 import { unbound } from '../gather/cluster/pod-shape.js';
 import { describeVariants } from '../images/platform.js';
 import { asObject, asString, type JsonObject } from '../kube/json.js';
+import { kindName } from '../kube/kinds.js';
 import { IGNORE_LABEL, PLACEMENT_ANNOTATION } from '../kube/names.js';
 import { nameOf, namespaceOf, type Kind } from '../kube/object.js';
 import { fieldOf } from '../kube/path.js';
-import { readPod, type Pod } from '../kube/pod.js';
+import { hasItsNode, readPods, type Pod } from '../kube/pod.js';
 import { decide, hasUnknownClass, podSubject } from '../policy/decide.js';
 import type { Needs } from '../policy/needs/needs.js';
 import type { Operation } from '../policy/patch/operations.js';
-import { podPatch } from '../policy/subjects/pod-patch.js';
+import { changesPlacement } from '../policy/placement/placement.js';
 import type { Context, Finding } from '../policy/rule.js';
+import { isSystemNamespace } from '../policy/scope.js';
 import { ClassSubject } from '../policy/subjects/class.js';
 import type { PodSubject } from '../policy/subjects/pod.js';
 import type { Identity, ReportedFinding } from '../report/report.js';
 import { quote } from '../text/quote.js';
 import { describeBuild, labelOf } from '../windows/releases.js';
 import type { Sourced, Target } from '../windows/target.js';
-import { classScheduling } from './class-scheduling.js';
-import { classRows, podRows, type NodeRow } from './node-rows.js';
+import { classScheduling, type ClassScheduling } from './class-scheduling.js';
+import { nodeRows, type NodeRow } from './node-rows.js';
 import type { PodStatus } from './pod-status.js';
-import { REASONS } from './reasons.js';
+import { claimRows, type ClaimRow } from './reasons.js';
 
 export interface ImageRow {
   readonly image: string;
   /** Where the platforms come from. Null where nothing is known about the image. */
   readonly source: 'registry' | 'tag' | null;
   readonly platforms: readonly string[];
+  /** Why no node can pull it, where its registry answered that it has no such image. */
+  readonly missing?: string;
 }
 
-export interface Explanation extends Identity {
+export interface Explanation extends Identity, Partial<ClassScheduling> {
   /** What Kubernetes says about a pod that is Pending or failing or, for a workload, about one such pod. */
   readonly status?: (PodStatus & { readonly pod: string }) | undefined;
   readonly summary: string;
@@ -39,14 +43,15 @@ export interface Explanation extends Identity {
     Readonly<Record<'hostOs' | 'containerOs' | 'isolation' | 'build', Sourced<string> | undefined>> | undefined;
   /** The pod's `spec.os.name`. */
   readonly os?: string | undefined;
-  readonly images?: readonly ImageRow[];
+  readonly images?: readonly ImageRow[] | undefined;
   /** The placement annotation of a pod that the webhook has placed. */
   readonly placed?: string | undefined;
+  /** The evidence about the pod's nodes, strongest first. */
+  readonly claims?: readonly ClaimRow[];
   readonly patch: readonly Operation[];
   readonly nodes: readonly NodeRow[];
+  readonly nodePools?: readonly NodeRow[];
   readonly findings: readonly Pick<ReportedFinding, 'rule' | 'action' | 'field' | 'message'>[];
-  /** For a class, the `scheduling` block that would place its pods without the webhook. */
-  readonly scheduling?: JsonObject | undefined;
 }
 
 export function findingRows(findings: readonly Finding[]): Explanation['findings'] {
@@ -57,75 +62,102 @@ function targetRow({ hostOs, containerOs, isolation, build }: Target): Explanati
   return { hostOs, containerOs, isolation, build: build && { ...build, value: labelOf(build.value) } };
 }
 
-function imageRows({ containers }: Pod, { images }: Needs): ImageRow[] {
-  return [...new Set(containers.map(({ image }) => image))].map((image) => {
-    const known = images.find(({ container }) => container.image === image);
-    if (!known) return { image, source: null, platforms: [] };
-    return known.source === 'tag'
-      ? { image, source: 'tag', platforms: [`windows ${describeBuild(known.tag.build)}`] }
-      : { image, source: 'registry', platforms: describeVariants(known.facts.variants) };
+function imageRows({ containers, imageVolumes }: Pod, needs: Needs, { images }: Context): ImageRow[] {
+  const holders = new Map([...containers, ...imageVolumes].map((holder) => [holder.image, holder]));
+  holders.delete('');
+  return [...holders.values()].map(({ image, isNeverPulled }): ImageRow => {
+    const facts = isNeverPulled ? undefined : images?.get(image);
+    if (facts?.found && facts.variants.length > 0)
+      return { image, source: 'registry', platforms: describeVariants(facts.variants) };
+    const missing = facts?.found === false && { missing: facts.why ?? 'the registry has no such image' };
+    const known = needs.images.find(({ container }) => container.image === image);
+    return known?.source === 'tag'
+      ? { image, source: 'tag', platforms: [`windows ${describeBuild(known.tag.build)}`], ...missing }
+      : { image, source: null, platforms: [], ...missing };
   });
 }
 
-function whyPlaced({ pod, placement, passage }: PodSubject, namespace: string | undefined, context: Context): string {
+function whatIsAdded({ pod, placement, preference }: PodSubject, { config }: Context): string {
+  if (config.mode !== 'enforce') return `The configuration has mode: ${config.mode}, so nothing places the pod.`;
+  if (hasItsNode(pod)) return 'The pod has its node without the scheduler choosing one, so no placement is added.';
+  const architecture = preference.prefers ?? preference.tolerates;
+  const preferred =
+    architecture === undefined ? '' : ` Its images run on ${architecture}, which pods.preferArchitecture names.`;
+  if (changesPlacement(placement)) return `The webhook keeps the pod off nodes that cannot run it.${preferred}`;
+  return placement.verdicts.length === 0 && !placement.exclusion
+    ? 'No class, spec.os, manifest or tag rules out a node, so no placement is added.'
+    : `No claim narrows the pod.${preferred}`;
+}
+
+function whyPlaced(subject: PodSubject, namespace: string | undefined, context: Context): string {
   const { view, config } = context;
-  if (passage.isInScope) {
-    const isIdle = config.mode === 'audit' && placement.additions.length > 0;
-    return isIdle ? 'The configuration has mode: audit, so the webhook adds nothing.' : REASONS[placement.reason];
-  }
-  if (pod.optedOut) return `It is exempt from the webhook and from every rule, by its label ${IGNORE_LABEL}.`;
+  if (subject.passage.isInScope) return whatIsAdded(subject, context);
+  if (subject.pod.optedOut) return `It is exempt from the webhook and from every rule, by its label ${IGNORE_LABEL}.`;
   if (view.ignoredNamespaces.has(namespace ?? '')) {
     return `It is exempt from the webhook and from every rule, by the label ${IGNORE_LABEL} on its namespace.`;
   }
-  if (namespace === 'kube-system') return 'It is in kube-system, so it is never sent to the webhook.';
+  if (config.mode === 'no-webhook') return whatIsAdded(subject, context);
+  if (isSystemNamespace(namespace)) return `It is in ${namespace ?? ''}, so it is never sent to the webhook.`;
   return `It has no runtimeClassName and pods.scope is "${config.pods.scope}", so it is never sent to the webhook.`;
 }
 
-function ofClass(object: JsonObject, context: Context): Omit<Explanation, keyof Identity | 'findings'> {
-  const subject = new ClassSubject(object, undefined, context);
-  const { name, handler } = subject.runtimeClass;
-  return {
-    summary: REASONS[subject.placement.reason],
-    class: { name, handler },
-    target: targetRow(subject.target),
-    patch: decide({ kind: 'Pod', object: { metadata: {}, spec: { runtimeClassName: name } } }, context).patch,
-    nodes: classRows(subject, context),
-    scheduling: classScheduling(subject, context),
-  };
-}
+type Body = Omit<Explanation, keyof Identity | 'findings'>;
 
-function ofPod(pod: Pod, object: JsonObject, context: Context): Omit<Explanation, keyof Identity | 'findings'> {
+function ofPod(pod: Pod, object: JsonObject, patch: readonly Operation[], context: Context): Body {
   const namespace = namespaceOf(object);
   if (hasUnknownClass(pod, context)) {
     const summary = `Its class ${quote(pod.className)} was not found, so the nodes that it can land on are not known.`;
     return { summary, patch: [], nodes: [] };
   }
   const subject = podSubject(pod, namespace, context);
-  const { runtimeClass, needs } = subject;
+  const { runtimeClass, needs, passage, placement, advice } = subject;
   const { nodeName } = asObject(object.spec);
   const isBound = pod.kind === 'Pod' && nodeName !== pod.nodeName;
   const isWaiting = pod.kind === 'Pod' && pod.isPending && nodeName === undefined;
   const where = isBound ? `It is on the node ${quote(nodeName)}. ` : '';
-  const when = (isBound || isWaiting) && subject.passage.isInScope ? 'If it were created now: ' : '';
+  const when = (isBound || isWaiting) && passage.isInScope ? 'If it were created now: ' : '';
   return {
     summary: where + when + whyPlaced(subject, namespace, context),
     class: runtimeClass && { name: runtimeClass.name, handler: runtimeClass.handler },
     target: runtimeClass && targetRow(subject.target),
     os: pod.os,
-    images: imageRows(pod, needs),
+    images: imageRows(pod, needs, context),
     placed: asString(pod.annotations[PLACEMENT_ANNOTATION]),
-    patch: podPatch(subject, context),
-    nodes: podRows(subject, isWaiting, context),
+    claims: claimRows(passage.isPatched && !hasItsNode(pod) ? placement : advice, subject.handler, context),
+    patch,
+    ...nodeRows(subject, isWaiting, context),
   };
 }
 
-export function explanationOf(kind: Kind, object: JsonObject, context: Context): Explanation {
-  const identity = { kind, namespace: namespaceOf(object), name: nameOf(object) };
+function patchOf(kind: Kind, object: JsonObject, pod: Pod, context: Context): readonly Operation[] {
+  const { patch, patches } = decide({ kind, object }, context);
+  return patches ? (patches.find(({ path }) => fieldOf(path) === fieldOf(pod.path))?.patch ?? []) : patch;
+}
+
+/** A class is explained by a pod that asks for nothing else. */
+function ofClass(object: JsonObject, context: Context): Body {
+  const subject = new ClassSubject(object, undefined, context);
+  const bare = { metadata: {}, spec: { runtimeClassName: subject.runtimeClass.name } };
+  const [pod] = readPods('Pod', bare, context.config);
+  if (!pod) throw new TypeError('a Pod could not be read as one');
+  const body = ofPod(pod, bare, patchOf('Pod', bare, pod, context), context);
+  return { ...body, images: undefined, ...classScheduling(subject, context) };
+}
+
+/** `template` is the pod template to explain, for an object that has several. */
+export function explanationOf(kind: Kind, object: JsonObject, context: Context, template?: Pod): Explanation {
+  const identity = { kind: kindName(kind), namespace: namespaceOf(object), name: nameOf(object) };
   const decision = decide({ kind, object }, context);
-  const findings = findingRows(decision.findings);
+  const isAbout = ({ path }: Finding): boolean => template?.path.every((step, index) => path[index] === step) ?? true;
+  const findings = findingRows(decision.findings.filter(isAbout));
   if (decision.notJudged) {
     return { ...identity, summary: 'It is too complex to compare with every node.', patch: [], nodes: [], findings };
   }
-  const pod = readPod(kind, kind === 'Pod' ? unbound(object) : object);
-  return { ...identity, ...(pod ? ofPod(pod, object, context) : ofClass(object, context)), findings };
+  if (kind === 'RuntimeClass') return { ...identity, ...ofClass(object, context), findings };
+  const fresh = kind === 'Pod' ? unbound(object) : object;
+  const pod = (kind === 'Pod' ? undefined : template) ?? readPods(kind, fresh, context.config)[0];
+  const body = pod
+    ? ofPod(pod, object, patchOf(kind, fresh, pod, context), context)
+    : { summary: 'It has no pod template.', patch: [], nodes: [] };
+  return { ...identity, ...body, findings };
 }

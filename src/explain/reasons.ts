@@ -1,34 +1,68 @@
+// Each claim about a pod, and why it was kept or dropped, in words.
 import { BUILD_ANNOTATION, ISOLATION_ANNOTATION } from '../kube/names.js';
-import type { Reason } from '../policy/placement/placement.js';
+import type { Evidence } from '../policy/needs/inability.js';
+import { isOfClass, type Part } from '../policy/placement/claims.js';
+import { isKept, type Exclusion, type Placement, type Reason, type Verdict } from '../policy/placement/placement.js';
+import { valuesOf } from '../policy/placement/write.js';
+import type { Context } from '../policy/rule.js';
+import { describeSource } from '../windows/target.js';
 
-export const REASONS: Readonly<Record<Reason, string>> = {
-  'out-of-scope': 'The webhook does not place this pod: it is exempt, or it has no class and is outside pods.scope.',
-  'has-its-node': 'The pod has its node without the scheduler choosing one, so no placement is added.',
-  'not-windows': 'Nothing says that the class is for Windows, so no placement is added.',
-  'no-evidence': 'No class, spec.os, manifest or tag says what the pod needs, so no placement is added.',
-  'runs-everywhere': 'Nothing shows that the pod can reach a node that cannot run it, so no placement is added.',
-  platform: 'The pod could reach nodes of an OS or architecture that cannot run it, so it is kept off them.',
-  'os-conflict': 'The pod needs an OS that its own constraints or its other images rule out, so no placement is added.',
-  'os-unconfirmed':
-    'Only a name suggests Windows, and no Windows node that fits confirms it, so Windows is not selected.',
-  'host-process': 'A HostProcess pod runs on any build, so it needs only the OS.',
-  'no-build': `Nothing gives the containers' build, so only the OS is selected. ${BUILD_ANNOTATION} on the class would give it.`,
-  'build-selected': 'The pod or its class already chooses builds, and that choice is kept.',
-  'tag-contradicts': "An image's tag names another release, so the class's build is not selected.",
-  'image-contradicts': "The class's build would leave the pod no node that can run its images, so it is not selected.",
-  'image-unconfirmed':
-    'Narrowing the pod to the platform of its images would leave it no known node that can run them, so that is not done.',
-  configured: 'pods.placement in the configuration chooses between the selector and the affinity.',
-  'build-unconfirmed': `The build is only a hint, and no node that fits can run it, so it is not selected. ${BUILD_ANNOTATION} on the class would declare it.`,
-  'isolation-unconfirmed': `Nodes can run the build only under Hyper-V, which the class neither claims nor rules out, so it is not selected. ${ISOLATION_ANNOTATION} on the class would say.`,
-  hyperv: 'Under Hyper-V any host as new as the guest will do, so an affinity shuts out the older ones.',
-  'several-builds':
-    'The images run on more than one platform, so an affinity shuts out only the Windows builds that cannot run them.',
-  gated:
-    'The pod has a scheduling gate and may later be sent to a newer build, so an affinity shuts out only the builds that cannot run it.',
-  'no-nodes-known': 'No node is known, so the build is selected as the class gives it.',
-  'none-can-run': 'No node that fits can run the declared build, so an affinity waits for one that can.',
-  'other-builds-can-run':
-    'Nodes of more than this one build can run it, so an affinity shuts out only those that cannot.',
-  'one-build': 'Every node that can run the build has exactly that build, so it is selected.',
+export interface ClaimRow {
+  readonly part: Part | 'handler';
+  /** The evidence, as the placement annotation names it. The nodes' reports of their handlers are `nodes`. */
+  readonly source: Evidence | 'nodes';
+  /** The values of the node's label that it admits or, for a handler, the handler. */
+  readonly admits: readonly string[];
+  readonly kept: boolean;
+  readonly reason: Reason | Exclusion['reason'];
+  /** The reason as a sentence. */
+  readonly why: string;
+}
+
+const REASONS: Readonly<Record<Reason, string>> = {
+  narrows: 'The pod needs a constraint for it.',
+  met: 'The pod reaches no other node, so nothing is added for it.',
+  'ruled-out': "The pod's own constraints or its other images rule that out.",
+  overruled: 'Stronger evidence says otherwise.',
+  chosen: 'The pod or its class already chooses builds, and that choice stays.',
+  'strands-images': 'It would take away every node that can run the images.',
+  'no-witness': 'It would leave the pod no node or node pool that it reaches and that can run it.',
+  'may-be-guest': `Nodes can run that build only under Hyper-V, which the class neither claims nor rules out. ${ISOLATION_ANNOTATION} on the class would say.`,
 };
+
+const OF_HANDLERS: Readonly<Record<Exclusion['reason'], string>> = {
+  narrows: 'It keeps the pod off nodes that lack the handler.',
+  met: 'No node that the pod reaches lacks the handler, so nothing is added for it.',
+  tied: 'The pod has a gate, a claim or a required pod affinity, which may need one of the nodes that lack the handler.',
+  'no-witness': 'No node that reports the handler would take the pod at present.',
+  'no-label': 'The nodes that lack the handler are under ten minutes old, or no label can exclude them.',
+};
+
+function whyOf({ claim, reason }: Verdict): string {
+  if (reason !== 'no-witness' || claim.witness !== 'present') return REASONS[reason];
+  const declare = isOfClass(claim) ? ` ${BUILD_ANNOTATION} on the class would declare it.` : '';
+  return `It is only a hint, and no node or node pool that suits it would take the pod at present.${declare}`;
+}
+
+export function claimRows({ verdicts, exclusion }: Placement, handler: string, context: Context): ClaimRow[] {
+  const rows = verdicts.map((verdict): ClaimRow => {
+    const { part, source, admits } = verdict.claim;
+    const values = valuesOf(part, context).filter(admits);
+    return { part, source, admits: values, kept: isKept(verdict), reason: verdict.reason, why: whyOf(verdict) };
+  });
+  if (!exclusion) return rows;
+  const { reason } = exclusion;
+  return [
+    ...rows,
+    { part: 'handler', source: 'nodes', admits: [handler], kept: isKept(exclusion), reason, why: OF_HANDLERS[reason] },
+  ];
+}
+
+/** Words that complete "by …". */
+export function describeEvidence(source: ClaimRow['source']): string {
+  if (source === 'nodes') return "the nodes' reports";
+  if (source === 'image') return 'the manifests';
+  if (source === 'tag') return 'a tag';
+  if (source === 'label') return "the pod's label";
+  return source === 'spec.os' ? source : describeSource({ source });
+}

@@ -25,12 +25,29 @@ export function architectureOf({ architecture }: Variant): string {
   return SPELLINGS.get(written) ?? written;
 }
 
+/** Nodes take themselves for amd64/v1 or arm64/v8, so from an index they pick no entry for a higher level. */
+const ABOVE_BASELINE = new Map([
+  ['amd64', /^v?[2-9]/i],
+  ['arm64', /^v?(?:9|8\.[1-9])/i],
+]);
+
 /**
- * containerd takes every amd64 node for level v1, so from an index it never picks an entry for amd64/v2 or higher.
- * A Node does not report the level of an Arm CPU, so any Arm variant may match.
+ * A node runs a single manifest of its family's 32-bit architecture. From an index, only a runtime with `picksNarrower`
+ * takes such an entry. A Node does not report the level of a 32-bit Arm CPU, so any such variant may match.
  */
-export function suitsArchitecture(ofNode: string, variant: Variant, isInIndex: boolean): boolean {
+export function suitsArchitecture(
+  ofNode: string,
+  variant: Variant,
+  isInIndex: boolean,
+  picksNarrower = false,
+): boolean {
   const architecture = architectureOf(variant);
-  if (architecture === 'amd64' && isInIndex && /^v[2-9]/i.test(variant.variant ?? '')) return false;
-  return architecture === ofNode || (architecture === NARROWER.get(ofNode) && variant.os !== 'windows');
+  if (isInIndex && variant.variant && ABOVE_BASELINE.get(architecture)?.test(variant.variant)) return false;
+  if (architecture === ofNode) return true;
+  return architecture === NARROWER.get(ofNode) && variant.os !== 'windows' && (!isInIndex || picksNarrower);
+}
+
+/** Docker and containerd before 2.1 pick a 32-bit entry from an index that lacks their own. CRI-O does not. */
+export function picksNarrower(runtime: string | undefined): boolean {
+  return runtime !== undefined && /^(?:docker:|containerd:\/\/v?(?:1\.|2\.0\.))/.test(runtime);
 }

@@ -12,6 +12,8 @@ export interface Platform {
   readonly build: Build | undefined;
   readonly isolation: Isolation;
   readonly runsWasm?: boolean | undefined;
+  /** The node's runtime takes a 32-bit entry from an index that has none for the node itself. */
+  readonly picksNarrower?: boolean | undefined;
 }
 
 /** The part of a platform in which an image differs from it. */
@@ -30,8 +32,9 @@ function mismatchOf(platform: Platform, variant: Variant, isInIndex: boolean): M
   const { os, architecture, build, isolation } = platform;
   // A Wasm runtime takes its modules on any node, and no other runtime takes them.
   if (isWasm(variant)) return platform.runsWasm ? undefined : 'os';
-  if (os !== undefined && os !== variant.os.toLowerCase()) return 'os';
-  if (architecture !== undefined && !suitsArchitecture(architecture, variant, isInIndex)) return 'architecture';
+  if (os !== undefined && variant.os !== '' && os !== variant.os.toLowerCase()) return 'os';
+  if (architecture !== undefined && !suitsArchitecture(architecture, variant, isInIndex, platform.picksNarrower))
+    return 'architecture';
   const needed = build === undefined ? undefined : buildOfVariant(variant);
   return build === undefined || needed === undefined || canRun(build, needed, isolation) ? undefined : 'build';
 }
@@ -73,7 +76,7 @@ export function describePlatform({ os, architecture, build }: Platform): string 
 
 export function describeVariant(variant: Variant): string {
   const build = buildOfVariant(variant);
-  return `${variant.os}/${variant.architecture}${variant.variant ? `/${variant.variant}` : ''}${build === undefined ? '' : ` ${describeBuild(build)}`}`;
+  return `${variant.os && `${variant.os}/`}${variant.architecture}${variant.variant ? `/${variant.variant}` : ''}${build === undefined ? '' : ` ${describeBuild(build)}`}`;
 }
 
 export function describeVariants(variants: readonly Variant[]): string[] {

@@ -1,6 +1,6 @@
 // Why the scheduler would not put a pod on a node.
 import type { Node } from './node.js';
-import { isInAffinity, lackingResource, untolerated, type Scheduling } from './scheduling.js';
+import { isInAffinity, lackingResource, mayHaveLabel, untolerated, type Scheduling } from './scheduling.js';
 import { describeTaint, type Taint } from './taint.js';
 
 export type Misfit =
@@ -17,7 +17,7 @@ const MOST_LABELS = 4;
 export function whyNotFit(scheduling: Scheduling, node: Node): Misfit[] {
   const found: Misfit[] = [];
   for (const [key, value] of scheduling.nodeSelector) {
-    if (node.labels.get(key) !== value && found.push({ type: 'label', key, value }) === MOST_LABELS) break;
+    if (!mayHaveLabel(node, key, value) && found.push({ type: 'label', key, value }) === MOST_LABELS) break;
   }
   if (!isInAffinity(scheduling, node)) found.push({ type: 'affinity' });
   for (const taint of untolerated(scheduling, node)) found.push({ type: 'taint', taint });

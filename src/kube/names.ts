@@ -4,12 +4,20 @@ export const ARCH_LABEL = 'kubernetes.io/arch';
 export const HOSTNAME_LABEL = 'kubernetes.io/hostname';
 export const BUILD_LABEL = 'node.kubernetes.io/windows-build';
 export const ROLE_LABEL = 'machineconfiguration.openshift.io/role';
+/** The labels that name a node's pool under Karpenter, EKS, AKS and GKE. */
+export const POOL_LABELS: readonly string[] = [
+  'karpenter.sh/nodepool',
+  'eks.amazonaws.com/nodegroup',
+  'kubernetes.azure.com/agentpool',
+  'cloud.google.com/gke-nodepool',
+];
 
 export const IGNORE_LABEL = 'runtimefit.dev/ignore';
 export const BUILD_ANNOTATION = 'runtimefit.dev/windows-build';
 export const ISOLATION_ANNOTATION = 'runtimefit.dev/isolation';
 export const ALLOW_ANNOTATION = 'runtimefit.dev/allow';
 export const PLACEMENT_ANNOTATION = 'runtimefit.dev/placement';
+export const WARNING_ANNOTATION = 'runtimefit.dev/warning';
 
 const LABEL = /^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$/;
 

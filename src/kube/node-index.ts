@@ -1,61 +1,19 @@
-import { ARCH_LABEL, BETA_OS_LABEL, BUILD_LABEL, HOSTNAME_LABEL, OS_LABEL } from './names.js';
+import { HOSTNAME_LABEL } from './names.js';
 import { groupOfOne, type NodeGroup } from './node-group.js';
+import { ALWAYS_READ, Grouping, baseSignature, type Group } from './node-grouping.js';
 import type { Node } from './node.js';
 import type { Scheduling } from './scheduling.js';
 
-const ALWAYS_READ = new Set([OS_LABEL, BETA_OS_LABEL, ARCH_LABEL, BUILD_LABEL]);
 // Pods choose which labels are read, so these limits bound the memory that they can make us keep. Past them, grouping
 // would save little, and each node is tested by itself.
-const MOST_GROUPINGS = 24;
-const MOST_GROUPS = 256;
+const MOST_GROUPINGS = 256;
+const MOST_GROUPS = 768;
+const MOST_GROUPS_IN_ALL = 16_384;
 const MOST_KEYS = 8;
 
-function traitsOf({ taints, available, handlers, working, failing, runtime, resources, isOnGke }: Node): unknown[] {
-  return [taints, available, handlers, working, failing, runtime, resources, isOnGke];
-}
-
 function fingerprint(node: Node): string {
-  return JSON.stringify([[...node.labels], traitsOf(node), node.ephemeralStorage, node.kubeletVersion]);
-}
-
-class Group implements NodeGroup {
-  readonly nodes = new Set<Node>();
-
-  constructor(readonly sample: Node) {}
-
-  get size(): number {
-    return this.nodes.size;
-  }
-
-  members(): Iterable<Node> {
-    return this.nodes;
-  }
-}
-
-/** The nodes, grouped by some label keys. The groups are kept up to date as nodes come and go. */
-class Grouping {
-  readonly groups = new Map<string, Group>();
-
-  constructor(readonly keys: readonly string[]) {}
-
-  signature(node: Node): string {
-    const values = this.keys.map((key) => node.labels.get(key));
-    return JSON.stringify([values, node.labels.has(HOSTNAME_LABEL), traitsOf(node)]);
-  }
-
-  add(node: Node): void {
-    const signature = this.signature(node);
-    const group = this.groups.get(signature) ?? new Group(node);
-    group.nodes.add(node);
-    this.groups.set(signature, group);
-  }
-
-  // A group's sample may have left the cluster. It still represents the other members, which have the same labels.
-  remove(node: Node): void {
-    const signature = this.signature(node);
-    const group = this.groups.get(signature);
-    if (group?.nodes.delete(node) && group.size === 0) this.groups.delete(signature);
-  }
+  const { labels, ephemeralStorage, kubeletVersion, createdAt } = node;
+  return JSON.stringify([[...labels], baseSignature(node), ephemeralStorage, kubeletVersion, createdAt]);
 }
 
 /** What a query reads beyond the labels that every grouping has. */
@@ -93,12 +51,15 @@ export class NodeIndex {
   readonly #byName = new Map<string, Node>();
   readonly #byHostname = new Map<string, Set<Node>>();
   readonly #labelKeys = new Map<string, number>();
-  readonly #base = new Grouping([...ALWAYS_READ]);
+  readonly #base = new Grouping([], baseSignature);
+  readonly #baseOf = new Map<Node, Group>();
   /**
    * The groupings, keyed by the further labels that they read, oldest first. An entry is undefined if it had too many
    * groups to be worth keeping.
    */
   readonly #groupings = new Map<string, Grouping | undefined>();
+  /** It changes whenever a node does. */
+  version = 0;
 
   get size(): number {
     return this.#byName.size;
@@ -116,6 +77,11 @@ export class NodeIndex {
     return this.#byName.values();
   }
 
+  /** Whether some node has a label with this key. */
+  hasLabel(key: string): boolean {
+    return this.#labelKeys.has(key);
+  }
+
   set(name: string, node: Node): void {
     const previous = this.#byName.get(name);
     if (previous && fingerprint(previous) === fingerprint(node)) return;
@@ -124,11 +90,12 @@ export class NodeIndex {
     const hostname = node.labels.get(HOSTNAME_LABEL) ?? name;
     if (hostname !== name)
       this.#byHostname.set(hostname, (this.#byHostname.get(hostname) ?? new Set<Node>()).add(node));
-    this.#countKeys(node, 1);
-    this.#base.add(node);
+    this.#count(node, 1);
+    const base = this.#base.add(node);
+    this.#baseOf.set(node, base);
     for (const [id, grouping] of this.#groupings) {
-      grouping?.add(node);
-      if (grouping && grouping.groups.size > MOST_GROUPS) this.#groupings.set(id, undefined);
+      grouping?.add(node, base);
+      if (grouping && grouping.size > MOST_GROUPS) this.#groupings.set(id, undefined);
     }
   }
 
@@ -139,22 +106,25 @@ export class NodeIndex {
     const hostname = node.labels.get(HOSTNAME_LABEL) ?? name;
     const sharing = this.#byHostname.get(hostname);
     if (sharing?.delete(node) && sharing.size === 0) this.#byHostname.delete(hostname);
-    this.#countKeys(node, -1);
-    for (const grouping of [this.#base, ...this.#groupings.values()]) grouping?.remove(node);
+    this.#count(node, -1);
+    this.#baseOf.delete(node);
+    const base = this.#base.remove(node);
+    for (const grouping of this.#groupings.values()) grouping?.remove(node, base);
   }
 
   /** Every node, in groups within which `scheduling`, the OS, the build and the handlers are all alike. */
-  groups(scheduling?: Scheduling): NodeGroup[] {
-    if (!scheduling) return [...this.#base.groups.values()];
+  groups(scheduling?: Scheduling): readonly NodeGroup[] {
+    if (!scheduling) return this.#base.groups;
     const { keys, named } = readsOf(scheduling);
     // A label key that no node has cannot distinguish nodes, so the grouping leaves it out.
     const grouping = this.#grouping(keys.filter((key) => this.#labelKeys.has(key)).sort());
     if (!grouping || named.size > MOST_GROUPS) return Array.from(this.#byName.values(), groupOfOne);
-    return named.size === 0 ? [...grouping.groups.values()] : this.#splitOff(grouping, named);
+    return named.size === 0 ? grouping.groups : this.#splitOff(grouping, named);
   }
 
-  #countKeys(node: Node, change: 1 | -1): void {
-    for (const key of node.labels.keys()) {
+  #count({ labels, pool }: Node, change: 1 | -1): void {
+    this.version++;
+    for (const key of [...labels.keys(), ...(pool?.open.keys() ?? [])]) {
       const count = (this.#labelKeys.get(key) ?? 0) + change;
       if (count === 0) this.#labelKeys.delete(key);
       else this.#labelKeys.set(key, count);
@@ -162,18 +132,20 @@ export class NodeIndex {
   }
 
   #splitOff(grouping: Grouping, names: ReadonlySet<string>): NodeGroup[] {
-    const apart = new Set(
-      [...names].flatMap((name) => [this.get(name) ?? [], ...(this.#byHostname.get(name) ?? [])].flat()),
-    );
-    const counts = new Map<string, number>();
-    for (const node of apart) {
-      const signature = grouping.signature(node);
-      counts.set(signature, (counts.get(signature) ?? 0) + 1);
+    const apart = new Set<Node>();
+    for (const name of names) {
+      const node = this.get(name);
+      if (node) apart.add(node);
+      this.#byHostname.get(name)?.forEach((sharing) => apart.add(sharing));
     }
-    const rest = [...grouping.groups].flatMap(([signature, group]) =>
-      without(group, apart, counts.get(signature) ?? 0),
-    );
-    return [...[...apart].map(groupOfOne), ...rest];
+    const counts = new Map<Group | undefined, number>();
+    for (const node of apart) {
+      const base = this.#baseOf.get(node);
+      const group = grouping === this.#base ? base : grouping.groupOf(node, base);
+      counts.set(group, (counts.get(group) ?? 0) + 1);
+    }
+    const rest = grouping.groups.flatMap((group) => without(group, apart, counts.get(group) ?? 0));
+    return [...Array.from(apart, groupOfOne), ...rest];
   }
 
   #grouping(keys: readonly string[]): Grouping | undefined {
@@ -181,18 +153,29 @@ export class NodeIndex {
     if (keys.length > MOST_KEYS) return undefined;
     const id = JSON.stringify(keys);
     if (!this.#groupings.has(id)) {
-      const [oldest] = this.#groupings.keys();
-      if (oldest !== undefined && this.#groupings.size >= MOST_GROUPINGS) this.#groupings.delete(oldest);
+      this.#makeRoom();
       this.#groupings.set(id, this.#groupBy(keys));
     }
     return this.#groupings.get(id);
   }
 
+  #makeRoom(): void {
+    let groups = 0;
+    for (const grouping of this.#groupings.values()) groups += grouping?.size ?? 0;
+    for (const [id, oldest] of this.#groupings) {
+      if (this.#groupings.size < MOST_GROUPINGS && groups < MOST_GROUPS_IN_ALL) return;
+      this.#groupings.delete(id);
+      groups -= oldest?.size ?? 0;
+    }
+  }
+
   #groupBy(keys: readonly string[]): Grouping | undefined {
-    const grouping = new Grouping([...ALWAYS_READ, ...keys]);
-    for (const node of this.#byName.values()) {
-      grouping.add(node);
-      if (grouping.groups.size > MOST_GROUPS) return undefined;
+    const grouping = new Grouping(keys);
+    for (const base of this.#base.groups) {
+      for (const node of base.members()) {
+        grouping.add(node, base);
+        if (grouping.size > MOST_GROUPS) return undefined;
+      }
     }
     return grouping;
   }

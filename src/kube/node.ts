@@ -72,8 +72,23 @@ export function readNode(object: JsonObject): Node {
   };
 }
 
+/** Whether the node's container runtime is Docker. */
+export function runsDocker({ runtime }: Node): boolean {
+  return runtime?.startsWith('docker://') === true;
+}
+
+/** What the node itself says of the handler. cri-dockerd accepts the handler `docker` without listing it. */
+export function reportsHandler(node: Node, handler: string): boolean | undefined {
+  return node.handlers && (node.handlers.includes(handler) || (handler === 'docker' && runsDocker(node)));
+}
+
 /** Returns undefined if nothing shows whether the node has the handler. */
 export function hasHandler(node: Node, handler: string): boolean | undefined {
   if (node.failing?.includes(handler)) return false;
-  return node.handlers?.includes(handler) ?? (node.working?.includes(handler) || undefined);
+  return reportsHandler(node, handler) ?? (node.working?.includes(handler) || undefined);
+}
+
+/** It is a Node, or the template of one that an autoscaler would really add. */
+export function isCertain({ pool }: Node): boolean {
+  return pool?.isCertain ?? true;
 }

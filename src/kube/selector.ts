@@ -55,6 +55,16 @@ export function matchesAll(requirements: readonly Requirement[], labels: Labels)
   return requirements.every((requirement) => satisfies(requirement, labels.get(requirement.key)));
 }
 
+/** Whether some value of a label, or its absence, satisfies all of these requirements on it. */
+export function isSatisfiable(requirements: readonly Requirement[]): boolean {
+  const holds = (value: string | undefined): boolean => requirements.every((each) => satisfies(each, value));
+  const listing = requirements.find(({ operator }) => operator === 'In');
+  if (listing) return [...listing.values].some(holds);
+  // No requirement can list this value. As an integer, it is the least that every Gt allows.
+  const above = requirements.filter(({ operator }) => operator === 'Gt').map(bound);
+  return holds(undefined) || holds(`+${Math.max(-1, ...above) + 1}`);
+}
+
 /** One requirement that means the same as several with one key and one operator. */
 function combine(first: Requirement, others: readonly Requirement[]): Requirement {
   if (others.length === 0) return first;

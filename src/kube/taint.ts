@@ -34,6 +34,9 @@ const TEMPORARY = new Set([
   'karpenter.sh/unregistered',
 ]);
 
+/** The cluster autoscaler's taints for a node that is starting, and those of agents that are. */
+const STARTING = /^(?:startup|status|ignore)-taint\.cluster-autoscaler\.kubernetes\.io\/|\/agent-not-ready$/;
+
 function readTaint(value: unknown): Taint {
   const taint = asObject(value);
   return { key: asText(taint.key), value: asText(taint.value), effect: asText(taint.effect) };
@@ -57,7 +60,7 @@ export function isLeaving({ key }: Taint): boolean {
 
 /** The taint keeps pods off the node, and is not one that Kubernetes or an autoscaler sets for a while and removes. */
 export function isLasting(taint: Taint): boolean {
-  const isTemporary = isLeaving(taint) || TEMPORARY.has(taint.key) || taint.key.endsWith('/agent-not-ready');
+  const isTemporary = isLeaving(taint) || TEMPORARY.has(taint.key) || STARTING.test(taint.key);
   return !isTemporary && taint.effect !== 'PreferNoSchedule';
 }
 

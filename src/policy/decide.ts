@@ -11,8 +11,10 @@ import { hasUnknownClass, isClusterScoped, isExempt, podToJudge, podsToJudge, ty
 import { applyRules, type Context, type Finding } from './rule.js';
 import { classRules } from './rules/classes/index.js';
 import { podFailing } from './rules/handlers/pod-failing.js';
-import { manifestRules } from './rules/manifests/index.js';
-import { podRules, unknownClassRules } from './rules/pods/index.js';
+import { manifestRules, unreadRules } from './rules/manifests/index.js';
+import type { UnreadWorkload } from './rules/manifests/workload-unread.js';
+import { imagePlatform } from './rules/pods/image-platform.js';
+import { commandRules, podRules, unknownClassRules } from './rules/pods/index.js';
 import { podUnpatched } from './rules/pods/pod-unpatched.js';
 import { poolRules, setRules } from './rules/sets/index.js';
 import { setFailed } from './rules/sets/set-failed.js';
@@ -58,6 +60,14 @@ function inObject({ edits, ...finding }: Finding, pod: Pod): Finding {
   return { ...finding, path: pathInObject(pod, finding.path), ...(ofObject.length > 0 && { edits: ofObject }) };
 }
 
+/** A warning on a pod that a controller made is shown to nobody, so this one is also written on the pod. */
+function warningFor(subject: PodSubject, object: JsonObject, context: Context): string | undefined {
+  if (!subject.passage.isPatched || !subject.suitsNoNode()) return undefined;
+  const found = applyRules([imagePlatform], subject, context);
+  const [finding] = conclude(found, [object, subject.pod.template], context).findings;
+  return finding && `${finding.message} (runtimefit/${finding.rule})`;
+}
+
 function podDecision(request: Request, pod: Pod, stage: Stage, context: Context): Decision {
   const { object, owner, namespace = namespaceOf(object) } = request;
   const isScoped = isInScope(pod, namespace, context.config);
@@ -66,16 +76,20 @@ function podDecision(request: Request, pod: Pod, stage: Stage, context: Context)
   const subject = hasUnknownClass(pod, context)
     ? undefined
     : new PodSubject(pod, passageOf(pod, isScoped, stage, context), context);
-  const patch = subject ? podPatch(subject, context) : [];
+  const patch = subject ? podPatch(subject, context, warningFor(subject, object, context)) : [];
   if (stage === 'mutating') return { allowed: true, findings: [], patch };
 
   const found = subject ? applyRules(podRules, subject, context) : applyRules(unknownClassRules, pod, context);
+  const ofCommands = subject && stage === 'manifest' ? applyRules(commandRules, subject, context) : [];
   const isCheck = context.caller === 'check';
   // What the API server itself refuses is a denial only in a manifest that is about to be applied.
   const isMoot = ({ refused }: Finding): boolean => (subject ? refused && context.caller === 'audit' : !isCheck);
-  const findings = found.map((finding) => inObject(isMoot(finding) ? { ...finding, action: 'warn' } : finding, pod));
+  const findings = found
+    .concat(ofCommands)
+    .map((finding) => inObject(isMoot(finding) ? { ...finding, action: 'warn' } : finding, pod));
   // The webhook denies only pods, and refusing a mirror pod would only hide a pod that is already running.
-  const mayDeny = (): boolean => isScoped && (pod.kind === 'Pod' ? !pod.isMirror : isCheck);
+  const mayDeny = ({ rule }: Finding): boolean =>
+    (isScoped || ofCommands.some((finding) => finding.rule === rule)) && (pod.kind === 'Pod' ? !pod.isMirror : isCheck);
   return conclude(findings, [object, pod.template, owner], context, { mayDeny, patch });
 }
 
@@ -151,6 +165,11 @@ export function decideFailure(request: Request, events: readonly PodEvent[], con
 /** What the nodes report of a set. The webhook leaves this out, because an update to a failed set is usually the fix. */
 export function decidePulls(subject: PullSubject, context: Context): Decision {
   return conclude(applyRules([setFailed], subject, context), [subject.object], context);
+}
+
+/** An object whose pods `check` could not read. */
+export function decideUnread({ object, owner }: Request, workload: UnreadWorkload, context: Context): Decision {
+  return conclude(applyRules(unreadRules, workload, context), [object, owner], context);
 }
 
 /** The validating webhook, which runs every rule on the final object. */

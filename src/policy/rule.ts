@@ -1,4 +1,5 @@
 import type { ImageFacts } from '../images/facts.js';
+import type { Programs } from '../images/programs/facts.js';
 import type { Edit } from '../kube/edit.js';
 import type { Path } from '../kube/path.js';
 import type { Action, Config } from './config.js';
@@ -11,6 +12,8 @@ export interface Context {
   readonly images?: ReadonlyMap<string, ImageFacts> | undefined;
   /** The images that the server asked a registry about and got no answer for in time. */
   readonly unreadImages?: readonly string[] | undefined;
+  /** What `--binaries` found in the images' layers. The server never has it. */
+  readonly programs?: Programs | undefined;
   /** For each `host/repository:tag` that a comment in a PinnedImageSet's file records, the names that are pinned for it. */
   readonly pinnedTags?: ReadonlyMap<string, readonly string[]> | undefined;
   /** The command that is asking. `check` denies a workload whose pods would be denied, which the webhook does not. */

@@ -19,8 +19,13 @@ export function asksForWindows({ os, scheduling: { nodeSelector, terms = [] } }:
   );
 }
 
+/** The chart leaves these namespaces out. */
+export function isSystemNamespace(namespace: string | undefined): boolean {
+  return namespace === 'kube-system' || namespace === 'kube-node-lease';
+}
+
 /** A pod outside the scope is never patched or denied, though the commands still warn about it. */
 export function isInScope(pod: Pod, namespace: string | undefined, { pods: { scope } }: Config): boolean {
-  if (namespace === 'kube-system') return false;
+  if (isSystemNamespace(namespace)) return false;
   return pod.className !== undefined || scope === 'all' || (scope === 'windows' && asksForWindows(pod));
 }

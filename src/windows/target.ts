@@ -110,6 +110,6 @@ const SOURCES: Readonly<Record<Source, string>> = {
   default: 'the default',
 };
 
-export function describeSource({ source }: Sourced<unknown>): string {
+export function describeSource({ source }: Pick<Sourced<unknown>, 'source'>): string {
   return SOURCES[source];
 }

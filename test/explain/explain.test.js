@@ -17,8 +17,11 @@ await t.test('a workload, by any name that kubectl takes', async (t) => {
     t.equal(code, 0);
     t.match(stdout, /container build +10\.0\.20348 +hinted by the class's name/);
     t.match(stdout, `/spec/nodeSelector: {${OS}: windows, ${BUILD}: 10.0.20348}`);
-    t.match(stdout, /yes +windows +10\.0\.20348 +win2022-1, win2022-2\n/);
-    t.match(stdout, /no +windows +10\.0\.17763 +win2019-1 +not labelled node.kubernetes.io\/windows-build=10.0.20348/);
+    t.match(stdout, /yes +windows +amd64 +10\.0\.20348 +win2022-1, win2022-2\n/);
+    t.match(
+      stdout,
+      /no +windows +amd64 +10\.0\.17763 +win2019-1 +not labelled node.kubernetes.io\/windows-build=10.0.20348/,
+    );
   }
 });
 
@@ -119,11 +122,11 @@ await t.test('a Pending or failing pod leads with its own reason', async (t) => 
     stale,
     'Pod stale\n  It is Pending, and has no node.\n  The scheduler says: Unschedulable: 0/2 nodes\\u001b\n',
   );
-  t.match(stale, /runtimefit\/placement-stale.*no +windows +10\.0\.26100 +w25 +not labelled/s);
+  t.match(stale, /runtimefit\/placement-stale.*no +windows +amd64 +10\.0\.26100 +w25 +not labelled/s);
   t.match(owner, /^StatefulSet db\n {2}Its pod stale is Pending.*in the pod stale, .*placement-stale/s);
   t.match(failing, /^Pod crashing\n {2}It is failing on the node l\.\n.*app: CrashLoopBackOff\n.*Error: .* code 3/);
-  t.match(failing, /no +linux +- +l +the pod can land there, but the node does not run windows\n/);
-  t.match(failing, /yes +windows +10\.0\.26100 +w25\n/);
+  t.match(failing, /no +linux +amd64 +- +l +the pod can land there, but the node does not run windows\n/);
+  t.match(failing, /yes +windows +amd64 +10\.0\.26100 +w25\n/);
   t.match(mounting, 'It is Pending on the node l.\n  The kubelet says: FailedMount: no such volume\n\n');
 });
 

@@ -1,5 +1,4 @@
 // Placement and findings from images, for pods with and without a class.
-import { load } from 'js-yaml';
 import t from 'tap';
 import { mutate, validate } from '#dist/policy/decide.js';
 import { indexOf, manifestOf, schedulable } from '../support/facts.js';
@@ -32,7 +31,15 @@ const images = {
   linux: indexOf('linux/amd64', 'linux/arm64'),
   amd64: manifestOf('linux/amd64'),
   aarch64: indexOf('linux/aarch64'),
-  armv7: indexOf('linux/arm/v7'),
+  armv7: manifestOf('linux/arm/v7'),
+  'armv7-index': indexOf('linux/arm/v7', 'linux/amd64'),
+  '386-index': indexOf('linux/386', 'linux/arm64'),
+  v8: indexOf('linux/amd64', 'linux/arm64/v8'),
+  v9: indexOf('linux/amd64', 'linux/arm64/v9'),
+  'v8.2': indexOf('linux/amd64', 'linux/arm64/v8.2'),
+  'no-os': manifestOf('/arm64'),
+  bundle: { ...manifestOf('linux/amd64'), runsAnywhere: true },
+  'amd64-index': indexOf('linux/amd64'),
   v3: indexOf('linux/amd64/v3', 'linux/arm64'),
   'v3-alone': manifestOf('linux/amd64/v3'),
   2019: manifestOf(2019),
@@ -42,7 +49,8 @@ const images = {
   windows: indexOf(2019, 2022),
   sidecar: indexOf('linux/amd64', 'linux/arm64', 2019),
   everywhere: indexOf('linux/amd64', 'linux/arm64', 2019, 2022),
-  wasm: indexOf('wasip1/wasm'),
+  wasm: manifestOf('wasip1/wasm'),
+  'wasm-index': indexOf('wasip1/wasm'),
   'app:ltsc2019': indexOf('linux/amd64', 'linux/arm64'),
 };
 const CLASSES = [
@@ -57,6 +65,13 @@ const using = (names, { className, ...spec } = {}) =>
   pod('p', className, { containers: [names].flat().map((image) => ({ name: 'c', image: String(image) })), ...spec });
 const nodesOf = (names) => names.map((name) => FLEET[name] ?? name);
 const EVERY = ['amd', 'arm', 2019, 2022, 2025];
+const running = (containerRuntimeVersion, { status, ...rest }) => ({
+  ...rest,
+  status: { ...status, nodeInfo: { containerRuntimeVersion } },
+});
+const armOn = (runtime) => running(runtime, FLEET.arm);
+const mounting = (reference) => ({ volumes: [{ name: 'v', image: { reference } }] });
+const labelled = (os) => ({ metadata: { labels: { [OS]: os } } });
 const HOST_PROCESS = { securityContext: { windowsOptions: { hostProcess: true } } };
 
 // Each row: its name, the pod, the nodes, the nodes that the pod can land on afterwards or 'untouched', and its findings.
@@ -65,7 +80,26 @@ const TABLE = [
   ['a Linux image', using('linux'), EVERY, 'amd arm'],
   ['an amd64 image', using('amd64'), EVERY, 'amd'],
   ['aarch64 is arm64', using('aarch64'), EVERY, 'arm'],
-  ['arm64 nodes take arm/v7', using('armv7'), EVERY, 'arm'],
+  ['arm64 nodes run a single arm/v7 manifest', using('armv7'), EVERY, 'arm'],
+  ['containerd 2.1 picks no arm/v7 from an index', using('armv7-index'), ['amd', armOn('containerd://2.1.4')], 'amd'],
+  ['nor does CRI-O', using('armv7-index'), ['amd', armOn('cri-o://1.34.0')], 'amd'],
+  ['containerd 2.0 does', using('armv7-index'), ['amd', armOn('containerd://2.0.5')], 'untouched'],
+  ['containerd 1.7 does', using('armv7-index'), [armOn('containerd://1.7.27')], 'untouched'],
+  ['amd64 nodes pick no 386 from an index', using('386-index'), ['amd', 'arm'], 'arm'],
+  ['arm64 nodes pick v8', using('v8'), ['amd', 'arm'], 'untouched'],
+  ['they pick nothing above v8', using('v9'), ['amd', 'arm'], 'amd'],
+  ['not even v8.2', using('v8.2'), ['amd', 'arm'], 'amd'],
+  ['a config without an os still gives the architecture', using('no-os'), ['amd', 'arm'], 'arm'],
+  ["an operator's bundle runs anywhere", using(['linux', 'bundle']), ['amd', 'arm'], 'untouched'],
+  ['an index in an image volume needs the platform', using('linux', mounting('amd64-index')), ['amd', 'arm'], 'amd'],
+  ['a single manifest in an image volume does not', using('linux', mounting('amd64')), ['amd', 'arm'], 'untouched'],
+  ['an image that is never pulled says nothing', using([], { containers: [{ name: 'c', image: 'amd64', imagePullPolicy: 'Never' }] }), ['amd', 'arm'], 'untouched'],
+  ["the pod's own OS label", using('unknown', labelled('linux')), EVERY, 'amd arm'],
+  ['an OS label against the selector', using('unknown', { ...labelled('windows'), nodeSelector: { [OS]: 'linux' } }), EVERY, 'untouched', ['deny pod-os-conflict']],
+  ['an OS label against spec.os', using('unknown', { ...labelled('windows'), os: { name: 'linux' } }), ['amd'], 'untouched', ['deny pod-os-conflict']],
+  ['a tainted control plane justifies no architecture', using('amd64'), ['arm', node('cp', 'linux', { taints: [TAINT] })], 'untouched', ['warn image-platform']],
+  ['a tainted node justifies no build', using(2019, { nodeSelector: { [OS]: 'windows' } }), [2022, node('old', 2019, { taints: [TAINT] })], 'untouched', ['warn image-platform']],
+  ['Wasm in an index is never pulled', using('wasm-index', { className: 'spin' }), ['amd'], 'untouched', ['warn image-platform']],
   ['no node picks amd64/v3 from an index', using('v3'), EVERY, 'arm'],
   ['a single amd64/v3 manifest is pulled as it is', using('v3-alone'), EVERY, 'amd'],
   ['a 2019 image', using(2019), EVERY, '2019'],
@@ -112,7 +146,10 @@ await t.test('where a pod can land', async (t) => {
     const after = patched(object, decision.patch);
     const landing = nodes.filter((each) => schedulable(after, each)).map(({ metadata }) => metadata.name);
     t.strictSame(
-      [decision.patch.length === 0 ? 'untouched' : landing.join(' '), verdicts(decision)],
+      [
+        decision.patch.some(({ path }) => path.startsWith('/spec')) ? landing.join(' ') : 'untouched',
+        verdicts(decision),
+      ],
       [expected, findings],
       name,
     );
@@ -141,14 +178,16 @@ await t.test('pods.scope', async (t) => {
   );
 });
 
-await t.test('outside the scope, the lines of a finding are a fix that works', async (t) => {
-  for (const image of ['linux', 'amd64', 'armv7', 2019, 2022, 'sidecar', 'x:ltsc2019']) {
-    const setting = { state: nodesOf(EVERY), images };
-    const { findings, patch } = judge(workload('Deployment', 'd', undefined, { image: String(image) }), setting);
+await t.test('outside the scope, the edits of a finding are a fix that works', async (t) => {
+  const setting = { state: nodesOf(EVERY), images };
+  for (const image of ['linux', 'amd64', 'armv7', 2019, 2022, 'sidecar']) {
+    const object = workload('Deployment', 'd', undefined, { image: String(image) });
+    const { findings, patch } = judge(object, setting);
     t.strictSame([findings.length, patch], [1, []], `${image}: one finding and no patch`);
-    const lines = load(findings[0].message.split('. Add ')[1].replace(' and affinity', '\naffinity'));
-    t.strictSame(verdicts(judge(using(image, lines), setting)), [], `${image}: fixed`);
+    t.strictSame(verdicts(judge(patched(object, findings[0].edits), setting)), [], `${image}: fixed`);
   }
+  const [ofTag] = judge(using('x:ltsc2019'), setting).findings;
+  t.strictSame([ofTag.rule, ofTag.edits], ['image-tag-mismatch', undefined], 'a tag is a guess');
 });
 
 await t.test('a command shows only the patch that the webhook would make', async (t) => {
@@ -156,7 +195,7 @@ await t.test('a command shows only the patch that the webhook would make', async
   const object = using(2019, { className: 'windows' });
   const unlisted = judge(object, setting);
   t.strictSame(patched(object, unlisted.patch).spec.nodeSelector, { [OS]: 'windows' });
-  t.match(unlisted.findings, [{ rule: 'image-platform', message: `${BUILD}: ${BUILDS[2019]}` }]);
+  t.match(unlisted.findings, [{ rule: 'image-platform', message: `${BUILD}, operator: NotIn` }]);
   const listed = judge(object, { ...setting, config: ALL });
   t.strictSame([patched(object, listed.patch).spec.nodeSelector[BUILD], listed.findings], [BUILDS[2019], []]);
 });
@@ -173,7 +212,18 @@ await t.test('a slow registry gets no pod refused', async (t) => {
   const config = { ...ALL, rules: { 'image-platform': 'deny', 'os-unselected': 'deny' } };
   const validated = (more) =>
     verdicts(validate({ object: using(2019) }, contextOf({ state: nodesOf(EVERY), config, ...more })));
+  const stale = { 2019: { ...images[2019], isStale: true } };
+  t.strictSame(
+    validated({ images, state: nodesOf([2022]), config: { ...config, rules: { 'image-platform': 'deny' } } })[0],
+    'deny image-platform',
+  );
+  t.strictSame(
+    validated({ images: stale, state: nodesOf([2022]) }),
+    ['warn image-platform'],
+    'facts that could not be confirmed',
+  );
   t.strictSame(validated({ images }), ['warn image-platform'], 'the answer came after /mutate');
   t.strictSame(validated({ unreadImages: ['2019'] }), ['warn os-unselected'], 'the answer never came');
-  t.strictSame(validated({}), ['deny os-unselected'], 'no registry was asked');
+  t.strictSame(validated({}), ['warn os-unselected'], 'the registry refused our login');
+  t.strictSame(validated({ config: { ...config, images: {} } }), ['deny os-unselected'], 'no registry was asked');
 });

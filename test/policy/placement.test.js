@@ -13,6 +13,7 @@ const OS_ONLY = { nodeSelector: { [OS]: 'windows' } };
 const SELECTOR = { nodeSelector: { [OS]: 'windows', [BUILD]: BUILDS[2022] } };
 const AFFINITY = { ...OS_ONLY, affinity: affinity([[BUILD, 'NotIn', ...BEFORE_2022]]) };
 const NOTHING = {};
+const NOT_BY_HANDLER = { pods: { placeByHandler: false } };
 
 const nodesOf = (...releases) => releases.map((release, index) => node(`n${index}`, ...[release].flat()));
 
@@ -51,8 +52,8 @@ const TABLE = [
   ['each term but an empty one', GUEST, [], { affinity: affinity([['a', 'Exists']], [], [['b', 'Exists']]) }, { ...OS_ONLY, affinity: affinity([['a', 'Exists'], [BUILD, 'NotIn', ...BEFORE_2022]], [], [['b', 'Exists'], [BUILD, 'NotIn', ...BEFORE_2022]]) }],
   ['other affinity is kept', GUEST, [], { affinity: { podAffinity: {} } }, { ...OS_ONLY, affinity: { podAffinity: {}, ...AFFINITY.affinity } }],
   ['only Hyper-V could run it, and the class does not give its isolation', runtimeClass('w', 'runhcs-wcow', { build: '2019' }), [2022], {}, OS_ONLY],
-  ['a hint does not move a pod off the nodes that have its handler', runtimeClass('win-builder', 'runc'), [['linux', { handlers: ['runc'] }], [2022, { handlers: [PROCESS] }]], {}, NOTHING],
-  ['a hinted build does not move a pod off the nodes that have its handler', HINTED, [[2019, { handlers: [PROCESS] }], [2022, { handlers: [HYPERV] }]], {}, OS_ONLY],
+  ['a hint does not move a pod off the nodes that have its handler', runtimeClass('win-builder', 'runc'), [['linux', { handlers: ['runc'] }], [2022, { handlers: [PROCESS] }]], {}, NOTHING, NOT_BY_HANDLER],
+  ['a hinted build does not move a pod off the nodes that have its handler', HINTED, [[2019, { handlers: [PROCESS] }], [2022, { handlers: [HYPERV] }]], {}, OS_ONLY, NOT_BY_HANDLER],
   ['a declared build gives way to a tag', DECLARED, [2019, 2022], { image: 'app:ltsc2019' }, OS_ONLY],
   ["the pod's affinity already shuts out every other build", DECLARED, [2019, 2022], { affinity: AFFINITY.affinity }, AFFINITY],
   ['the newer node is outside the selector', HINTED, [[2022, { labels: { pool: 'a' } }], 2025], { nodeSelector: { pool: 'a' } }, { ...AFFINITY, nodeSelector: { pool: 'a', [OS]: 'windows' } }],

@@ -7,6 +7,8 @@ import { describeFinding, describeIdentity } from '../../report/report.js';
 import { paint } from '../terminal.js';
 import type { Explanation, ImageRow } from '../../explain/explanation.js';
 import type { NodeRow } from '../../explain/node-rows.js';
+import { describeEvidence, type ClaimRow } from '../../explain/reasons.js';
+import { asList, asObject } from '../../kube/json.js';
 
 const PARTS = [
   ['hostOs', 'host OS'],
@@ -50,34 +52,66 @@ function statusLines({ kind, status }: Explanation): string[] {
 }
 
 function imageLines(images: readonly ImageRow[]): string[] {
-  const rows = images.map(({ image, source, platforms }) => [
-    clip(image, 300),
-    source === null ? 'unknown, because it was not read' : `${listed(platforms, 8)}, by its ${source}`,
-  ]);
-  const isUnread = images.some(({ source }) => source !== 'registry');
+  const rows = images.map(({ image, source, platforms, missing }) => {
+    const known = source === null ? [] : [`${listed(platforms, 8)}, by its ${source}`];
+    const words = missing === undefined ? known : [`cannot be pulled: ${missing}`, ...known];
+    return [clip(image, 300), words.join('; ') || 'unknown, because it was not read'];
+  });
+  const isUnread = images.some(({ source, missing }) => source !== 'registry' && missing === undefined);
   return [
     ...table(rows),
     ...(isUnread ? ['An image is read only with --registry, and only if its registry answers.'] : []),
   ];
 }
 
+function claimLines(claims: readonly ClaimRow[]): string[] {
+  const cells = claims.map(({ part, source, admits, kept, why }) => [
+    kept ? 'kept' : 'dropped',
+    `${part === 'os' ? 'OS' : part} ${listed(admits) || 'none'}`,
+    describeEvidence(source),
+    why,
+  ]);
+  return cells.length > 0 ? table([['CLAIM', 'ADMITS', 'BY', 'WHY'], ...cells]) : [];
+}
+
 /** A node is a "yes" only if the scheduler may pick it and the pod would run there. */
-function nodeLines({ nodes, status }: Explanation): string[] {
-  if (nodes.length === 0) return ['No node is known.'];
-  const cells = nodes.map(({ fits, runs, count, os, build, examples, reasons }: NodeRow) => [
+function nodeLines({ nodes, nodePools = [], status }: Explanation): string[] {
+  if (nodes.length + nodePools.length === 0) return ['No node is known.'];
+  const cellsOf = (
+    { fits, runs, count, os, architecture, build, examples, reasons }: NodeRow,
+    noun: string,
+  ): string[] => [
     fits && runs ? 'yes' : 'no',
     os ?? '-',
+    architecture ?? '-',
     build ?? '-',
-    listed(examples, examples.length, count),
+    noun + listed(examples, examples.length, count),
     (fits && !runs ? 'the pod can land there, but the node ' : '') + reasons.join('; '),
-  ]);
+  ];
+  const cells = [
+    ...nodes.map((row) => cellsOf(row, '')),
+    ...nodePools.map((row) => cellsOf(row, row.count > 1 ? 'pools ' : 'pool ')),
+  ];
   const isUnexplained = status?.node === null && nodes.some(({ fits }) => fits);
   const limit = "This table does not weigh CPU, memory, volumes or pod affinity. The scheduler's reason does.";
-  return [...table([['FIT', 'OS', 'BUILD', 'NODES', 'WHY NOT'], ...cells]), ...(isUnexplained ? [limit] : [])];
+  return [...table([['FIT', 'OS', 'ARCH', 'BUILD', 'NODES', 'WHY NOT'], ...cells]), ...(isUnexplained ? [limit] : [])];
+}
+
+/** The block is left out where the class needs none. */
+function schedulingLines({ scheduling, schedulingNeeds }: Explanation): string[] {
+  if (
+    !scheduling ||
+    Object.values(scheduling).every((part) => Object.keys(asObject(part)).length + asList(part).length === 0)
+  )
+    return [];
+  return [
+    ...(schedulingNeeds ? [`# ${schedulingNeeds}`] : []),
+    ...dump({ scheduling }, { lineWidth: -1 }).trimEnd().split('\n'),
+  ];
 }
 
 export function explanationText(explanation: Explanation): string[] {
-  const { kind, summary, target, os, images, placed, patch, findings, scheduling } = explanation;
+  const { kind, summary, target, os, images, placed, claims = [], patch, findings } = explanation;
   const head = [paint('bold', printable(describeIdentity(explanation))), ...indent(statusLines(explanation))];
   const findingLines = section(
     'Findings',
@@ -93,12 +127,12 @@ export function explanationText(explanation: Explanation): string[] {
       'Images',
       indent([...imageLines(images ?? []), ...(os === undefined ? [] : [`spec.os.name is ${os}.`])]),
     ),
-    ...section('Placement', indent([summary, ...(placed === undefined ? [] : [`Added at creation: ${placed}`])])),
+    ...section(
+      'Placement',
+      indent([summary, ...(placed === undefined ? [] : [`Added at creation: ${placed}`]), ...claimLines(claims)]),
+    ),
     ...section(kind === 'Pod' ? 'Patch' : 'Patch for each pod', patch.length > 0 ? patchLines(patch) : ['  None.']),
     ...section('Nodes', indent(nodeLines(explanation))),
-    ...section(
-      'Without the webhook, give the class',
-      indent(scheduling ? dump({ scheduling }, { lineWidth: -1 }).trimEnd().split('\n') : []),
-    ),
+    ...section('Without the webhook, give the class', indent(schedulingLines(explanation))),
   ];
 }

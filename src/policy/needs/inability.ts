@@ -6,6 +6,7 @@ import { clip, listed } from '../../text/quote.js';
 import { describeBuild, type Build } from '../../windows/releases.js';
 import type { Source } from '../../windows/target.js';
 import type { TagHint } from '../../windows/words.js';
+import { describeProgramFault, type ProgramFault } from '../programs/readings.js';
 
 /** An image that its registry described. This evidence is certain. */
 export interface ReadImage {
@@ -24,7 +25,7 @@ export interface TaggedImage {
 export type KnownImage = ReadImage | TaggedImage;
 
 /** Where we learnt something that a pod needs. The placement annotation stores these words. */
-export type Evidence = Source | 'spec.os' | KnownImage['source'];
+export type Evidence = Source | 'spec.os' | 'label' | KnownImage['source'];
 
 export interface ImageInability {
   readonly type: 'image';
@@ -37,6 +38,7 @@ export type Inability =
   | { readonly type: 'os'; readonly os: string; readonly source: Evidence }
   | ImageInability
   | { readonly type: 'class-build'; readonly build: Build; readonly declared: boolean }
+  | { readonly type: 'program'; readonly fault: ProgramFault }
   | { readonly type: 'handler'; readonly handler: string };
 
 /** Words that complete "the image is …". */
@@ -57,6 +59,8 @@ export function describeInability(inability: Inability): string {
     }
     case 'class-build':
       return `cannot run ${describeBuild(inability.build)}`;
+    case 'program':
+      return `cannot run it, because ${describeProgramFault(inability.fault)}`;
     case 'handler':
       return `lacks the handler ${inability.handler}`;
   }

@@ -9,17 +9,17 @@ import type { RuntimeClass } from '../../kube/runtime-class.js';
 import { canRun } from '../../windows/compatibility.js';
 import type { Build, Releases } from '../../windows/releases.js';
 import { isolationOf, type Sourced, type Target } from '../../windows/target.js';
-import { hostBuild } from './hosts.js';
+import { programFaults } from '../programs/readings.js';
+import { hostOf, type Host } from './hosts.js';
 import type { Context } from '../rule.js';
 import { classTarget } from './class-target.js';
 import { mismatchOn, readImages } from './images.js';
 import type { ImageInability, Inability, KnownImage } from './inability.js';
 
-/** A node's platform, or part of one. An undefined part may be anything. */
-export interface Host {
-  readonly os?: string | undefined;
-  readonly architecture?: string | undefined;
-  readonly build?: Build | undefined;
+/** An OS that the pod itself names. The scheduler ignores it, and a kubelet of another OS refuses the pod. */
+export interface AskedOs {
+  readonly value: string;
+  readonly source: 'spec.os' | 'label';
 }
 
 const NO_TARGET: Target = {};
@@ -30,8 +30,11 @@ const STEPS_PER_VARIANT = 4;
 /** The cost of reading one container's image name. */
 const STEPS_PER_CONTAINER = 200;
 
-export function hostOf(node: Node, releases: Releases): Host {
-  return { os: node.os, architecture: node.labels.get(ARCH_LABEL), build: hostBuild(node, releases) };
+function askedOsOf(pod: Pod | undefined): AskedOs[] {
+  const asked: AskedOs[] = [];
+  if (pod?.os !== undefined) asked.push({ value: pod.os, source: 'spec.os' });
+  if (pod?.osLabel !== undefined) asked.push({ value: pod.osLabel, source: 'label' });
+  return asked;
 }
 
 /** crun runs a WebAssembly module under its ordinary handler when the pod has one of these annotations. */
@@ -46,7 +49,7 @@ export class Needs {
   /** What the class says. It is empty for a pod without a class. */
   readonly target: Target;
   readonly handler: string;
-  readonly specOs: string | undefined;
+  readonly askedOs: readonly AskedOs[];
   readonly hostProcess: boolean;
   readonly runsWasm: boolean;
   readonly images: readonly KnownImage[];
@@ -59,19 +62,19 @@ export class Needs {
   #byHost: Map<string, readonly ImageInability[]> | undefined;
 
   constructor(
-    pod: Pod | undefined,
+    private readonly pod: Pod | undefined,
     runtimeClass: RuntimeClass | undefined,
-    context: Context,
+    private readonly context: Context,
     private readonly budget: Budget,
   ) {
-    budget.spend(STEPS_PER_CONTAINER * (pod?.containers.length ?? 0));
+    budget.spend(STEPS_PER_CONTAINER * (pod ? pod.containers.length + pod.imageVolumes.length : 0));
     this.#releases = context.config.windows.releases;
     this.target = runtimeClass ? classTarget(runtimeClass, context.config) : NO_TARGET;
     this.handler = runtimeClass?.handler ?? '';
-    this.specOs = pod?.os;
+    this.askedOs = askedOsOf(pod);
     this.hostProcess = pod?.hostProcess ?? false;
     this.runsWasm = this.target.runsWasm === true || (pod !== undefined && asksForWasm(pod));
-    const { known, unread } = readImages(pod?.containers ?? [], !this.runsWasm && !this.#runsLinuxOnWindows, context);
+    const { known, unread } = readImages(pod, !this.runsWasm && !this.#runsLinuxOnWindows, context);
     this.images = known;
     this.unread = unread;
     this.#stepsPerHost =
@@ -90,12 +93,17 @@ export class Needs {
     return this.hostProcess || this.overruling ? undefined : this.target.build;
   }
 
+  /** Some facts could not be confirmed with their registry, so nothing may be denied for them. */
+  get isStale(): boolean {
+    return this.images.some((image) => image.source === 'image' && image.facts.isStale);
+  }
+
   get #runsLinuxOnWindows(): boolean {
     return this.target.containerOs?.value !== this.target.hostOs?.value;
   }
 
   /** The images that a host can run, given the pod's class. */
-  platformOn({ os, architecture, build }: Host): Platform {
+  platformOn({ os, architecture, build, picksNarrower }: Host): Platform {
     const containerOs = os === 'windows' && this.#runsLinuxOnWindows ? 'linux' : os;
     return {
       os: containerOs,
@@ -103,12 +111,13 @@ export class Needs {
       build: containerOs === 'windows' ? build : undefined,
       isolation: isolationOf(this.target),
       runsWasm: this.runsWasm,
+      picksNarrower,
     };
   }
 
-  /** The operating systems that `spec.os` and the images' manifests leave open. */
+  /** The operating systems that the pod itself and its images' manifests leave open. */
   systems(): readonly string[] {
-    return SYSTEMS.filter((os) => (this.specOs ?? os) === os && this.runsOn({ os }, 'image'));
+    return SYSTEMS.filter((os) => this.askedOs.every(({ value }) => value === os) && this.runsOn({ os }, 'image'));
   }
 
   /** Whether the host runs every image whose manifest was read, and with `tag` every tagged image too. */
@@ -125,7 +134,7 @@ export class Needs {
 
   imageInabilities(host: Host): readonly ImageInability[] {
     if (this.images.length === 0) return NONE;
-    const key = `${host.os ?? ''} ${host.architecture ?? ''} ${host.build ?? ''}`;
+    const key = `${host.os ?? ''} ${host.architecture ?? ''} ${host.build ?? ''}${host.picksNarrower ? '+' : ''}`;
     let found = (this.#byHost ??= new Map<string, readonly ImageInability[]>()).get(key);
     if (!found) this.#byHost.set(key, (found = this.#match(this.platformOn(host))));
     return found;
@@ -133,12 +142,17 @@ export class Needs {
 
   /** Every reason why the pod would fail on the node. The list is empty where nothing speaks against the node. */
   inabilities(node: Node): Inability[] {
-    const { target, handler, specOs, classBuild } = this;
+    const { pod, target, handler, askedOs, classBuild } = this;
     const host = hostOf(node, this.#releases);
-    const os = target.hostOs?.declared ? target.hostOs : { value: specOs, source: 'spec.os' as const };
-    if (os.value !== undefined && host.os !== undefined && host.os !== os.value)
-      return [{ type: 'os', os: os.value, source: os.source }];
+    // With Linux containers on a Windows host, spec.os may fairly name either.
+    const systems = target.hostOs?.declared
+      ? [target.hostOs, ...askedOs.filter(({ source }) => source === 'label')]
+      : askedOs;
+    const otherOs = systems.find(({ value }) => value !== (host.os ?? value));
+    if (otherOs) return [{ type: 'os', os: otherOs.value, source: otherOs.source }];
     const found: Inability[] = [...this.imageInabilities(host)];
+    if (pod && host.os !== 'windows')
+      for (const fault of programFaults(pod, host.architecture, this.context)) found.push({ type: 'program', fault });
     // The class's build stands for the images of which nothing else is known.
     const isTrusted =
       this.images.length === 0 || this.unread.length > this.images.filter(({ source }) => source === 'tag').length;
@@ -165,8 +179,9 @@ export class Needs {
   }
 }
 
-/** containerd picks from an index by the host's own build, whatever the handler is and even for HostProcess. */
+/** A node picks from an index by its own platform and build, whatever the handler is. So it never picks a Wasm entry. */
 function cannotPull(platform: Platform, image: KnownImage): boolean {
-  if (image.source === 'tag' || (platform.isolation === 'process' && !image.container.hostProcess)) return false;
-  return isIndex(image.facts) && imageMismatch({ ...platform, isolation: 'process' }, image.facts) === 'build';
+  const isPlain = platform.isolation === 'process' && !platform.runsWasm && !image.container.hostProcess;
+  if (image.source === 'tag' || isPlain || !isIndex(image.facts)) return false;
+  return imageMismatch({ ...platform, isolation: 'process', runsWasm: false }, image.facts) !== undefined;
 }

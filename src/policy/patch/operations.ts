@@ -1,12 +1,13 @@
 // RFC 6902 operations on a pod, each as small as the pod's shape allows.
+import { pointerTo } from '../../kube/edit.js';
 import { asObject, at, isObject, type JsonObject, type Labels } from '../../kube/json.js';
 import { pointerStep } from '../../kube/path.js';
 import type { Pod } from '../../kube/pod.js';
-import { TERMS_PATH } from '../../kube/scheduling.js';
+import { PREFERRED_PATH, TERMS_PATH } from '../../kube/scheduling.js';
 import { PLACEMENT_KEYS } from './record.js';
 import { expressionsOf, termsOf, type Terms } from './terms.js';
 
-/** `add` also replaces the value of a key that exists. Only what an earlier placement added is ever removed. */
+/** `add` also replaces the value of a key that exists. Only what we added earlier is ever removed. */
 export interface Operation {
   readonly op: 'add' | 'remove';
   readonly path: string;
@@ -14,7 +15,7 @@ export interface Operation {
 }
 
 /** The API server omits an empty map, so such a map is added whole. */
-function addEntries(pointer: string, exists: boolean, entries: Readonly<Record<string, string>>): Operation[] {
+export function addEntries(pointer: string, exists: boolean, entries: Readonly<Record<string, string>>): Operation[] {
   const keys = Object.keys(entries);
   if (!exists && keys.length > 0) return [{ op: 'add', path: pointer, value: entries }];
   return keys.map((key) => ({ op: 'add', path: `${pointer}/${pointerStep(key)}`, value: entries[key] }));
@@ -23,14 +24,18 @@ function addEntries(pointer: string, exists: boolean, entries: Readonly<Record<s
 export function annotationsPatch(
   { annotations, hasMetadata }: Pod,
   added: Readonly<Record<string, string>>,
+  removed: readonly string[] = [],
 ): Operation[] {
   const patch = addEntries('/metadata/annotations', Object.keys(annotations).length > 0, added);
   // A template may have no metadata at all.
-  return patch.length > 0 && !hasMetadata ? [{ op: 'add', path: '/metadata', value: { annotations: added } }] : patch;
+  if (patch.length > 0 && !hasMetadata) return [{ op: 'add', path: '/metadata', value: { annotations: added } }];
+  for (const key of removed) patch.push({ op: 'remove', path: `/metadata/annotations/${pointerStep(key)}` });
+  return patch;
 }
 
 /** Brings the keys that a placement may add from one nodeSelector to another. */
 export function selectorPatch(from: Labels, to: Labels, exists: boolean): Operation[] {
+  if (from === to) return [];
   const added: Record<string, string> = {};
   const removed: Operation[] = [];
   for (const key of PLACEMENT_KEYS) {
@@ -42,22 +47,23 @@ export function selectorPatch(from: Labels, to: Labels, exists: boolean): Operat
   return removed.concat(addEntries('/spec/nodeSelector', exists, added));
 }
 
-const pointerTo = (depth: number): string => `/spec/${TERMS_PATH.slice(0, depth).join('/')}`;
+const inSpec = (path: readonly string[]): string => pointerTo(['spec', ...path]);
 
-function addAffinity(spec: JsonObject, terms: readonly unknown[]): Operation {
-  const depth = 1 + TERMS_PATH.findIndex((_, index) => !isObject(at(spec, TERMS_PATH.slice(0, index + 1))));
-  return {
-    op: 'add',
-    path: pointerTo(depth),
-    value: TERMS_PATH.slice(depth).reduceRight<unknown>((inner, key) => ({ [key]: inner }), terms),
-  };
+function nested(path: readonly string[], value: unknown): unknown {
+  return path.reduceRight((inner, key) => ({ [key]: inner }), value);
 }
 
-/** Removes the required node affinity, and the objects around it that hold nothing else. */
-function removeAffinity(spec: JsonObject): Operation {
-  let depth = TERMS_PATH.length - 1;
-  while (depth > 1 && Object.keys(asObject(at(spec, TERMS_PATH.slice(0, depth - 1)))).length === 1) depth--;
-  return { op: 'remove', path: pointerTo(depth) };
+/** Adds a value under the spec, with the objects around it that the spec lacks. */
+function addTo(spec: JsonObject, path: readonly string[], value: unknown): Operation {
+  const depth = 1 + path.findIndex((_, index) => !isObject(at(spec, path.slice(0, index + 1))));
+  return { op: 'add', path: inSpec(path.slice(0, depth)), value: nested(path.slice(depth), value) };
+}
+
+/** Removes a value under the spec, and the objects around it that hold nothing else. */
+function removeFrom(spec: JsonObject, path: readonly string[]): Operation {
+  let depth = path.length;
+  while (depth > 1 && Object.keys(asObject(at(spec, path.slice(0, depth - 1)))).length === 1) depth--;
+  return { op: 'remove', path: inSpec(path.slice(0, depth)) };
 }
 
 /** Requirements that are not the same object are ours, so they are flat and small enough to compare as text. */
@@ -67,7 +73,7 @@ function isSame(before: unknown, after: unknown): boolean {
 }
 
 function termPatch(index: number, before: readonly unknown[], after: readonly unknown[]): Operation[] {
-  const path = `${pointerTo(TERMS_PATH.length)}/${index}/matchExpressions`;
+  const path = `${inSpec(TERMS_PATH)}/${index}/matchExpressions`;
   const onlyGrows = before.every((requirement, position) => isSame(requirement, after[position]));
   if (onlyGrows && (before.length > 0 || after.length === 0))
     return after.slice(before.length).map((value) => ({ op: 'add', path: `${path}/-`, value }));
@@ -77,9 +83,35 @@ function termPatch(index: number, before: readonly unknown[], after: readonly un
 /** Brings a pod's required node affinity to these terms. Where it has terms already, there are as many of each. */
 export function termsPatch(spec: JsonObject, to: Terms): Operation[] {
   const from = termsOf(spec);
-  if (!from) return to ? [addAffinity(spec, to)] : [];
-  if (!to) return [removeAffinity(spec)];
+  if (!from) return to ? [addTo(spec, TERMS_PATH, to)] : [];
+  if (!to) return [removeFrom(spec, TERMS_PATH.slice(0, -1))];
   return to.flatMap((term, index) =>
     term === from[index] ? [] : termPatch(index, expressionsOf(from[index]), expressionsOf(term)),
   );
+}
+
+/** Brings a pod's node affinity to these required terms and, if they are given, to these preferred ones. */
+export function affinityPatch(spec: JsonObject, terms: Terms, preferred: readonly unknown[] | undefined): Operation[] {
+  if (!preferred) return termsPatch(spec, terms);
+  const [, , preferredKey] = PREFERRED_PATH;
+  const path = PREFERRED_PATH.slice(0, -1);
+  const nodeAffinity = {
+    ...(terms && asObject(nested(TERMS_PATH.slice(2), terms))),
+    ...(preferred.length > 0 && { [preferredKey]: preferred }),
+  };
+  if (Object.keys(nodeAffinity).length === 0) return [removeFrom(spec, path)];
+  return [
+    isObject(at(spec, path)) ? { op: 'add', path: inSpec(path), value: nodeAffinity } : addTo(spec, path, nodeAffinity),
+  ];
+}
+
+/** Appends tolerations. `exists` says whether the pod will have a list of them when the patch is applied. */
+export function addTolerations(tolerations: readonly unknown[], exists: boolean): Operation[] {
+  if (!exists) return tolerations.length > 0 ? [{ op: 'add', path: '/spec/tolerations', value: tolerations }] : [];
+  return tolerations.map((value) => ({ op: 'add', path: '/spec/tolerations/-', value }));
+}
+
+/** Removes one of the `count` tolerations that the pod has. */
+export function removeToleration(index: number, count: number): Operation {
+  return { op: 'remove', path: count > 1 ? `/spec/tolerations/${index}` : '/spec/tolerations' };
 }

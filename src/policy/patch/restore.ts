@@ -1,11 +1,15 @@
-import { asText } from '../../kube/json.js';
+import { asList, asText } from '../../kube/json.js';
 import { PLACEMENT_ANNOTATION } from '../../kube/names.js';
 import type { Pod } from '../../kube/pod.js';
-import type { Expression } from '../placement/placement.js';
-import { annotationsPatch, selectorPatch, termsPatch, type Operation } from './operations.js';
-import { isExpression, readRecord } from './record.js';
-import { expressionsOf, isEmpty, termsOf, withExpressions, type Terms } from './terms.js';
+import { addedExpressions, addedSelector, type Expression } from '../placement/placement.js';
+import { addTolerations, affinityPatch, annotationsPatch, selectorPatch, type Operation } from './operations.js';
+import { indexOfPreferred, indexOfToleration, preferredOf } from './preferred.js';
+import { isExpression, readRecord, type PlacementRecord } from './record.js';
+import { expressionsOf, isEmpty, notInsOf, termsOf, withExpressions, type Terms } from './terms.js';
 import { authoredOf } from './unplace.js';
+
+/** We add a handful, and a longer list would make each term costly to restore. */
+const MOST_EXCLUSIONS = 16;
 
 /** Puts each of our requirements that the old term has and the new one lacks back where it was. */
 function restoreTerm(term: unknown, oldTerm: unknown, ours: readonly Expression[]): unknown {
@@ -25,8 +29,27 @@ function restoreTerms(terms: Terms, oldTerms: Terms, ours: readonly Expression[]
   return isEmpty(term) ? undefined : [term];
 }
 
+/** Undefined where the pod's preferred terms stay as they are. A copy's manifest may hold the original's preference. */
+function restorePreferred(
+  pod: Pod,
+  old: Pod,
+  { prefers }: PlacementRecord,
+  ofOriginal: string | undefined,
+): unknown[] | undefined {
+  const [lost, withdrawn] = [indexOfPreferred(old.spec, prefers), indexOfPreferred(pod.spec, ofOriginal)];
+  if (lost < 0) return withdrawn < 0 ? undefined : preferredOf(pod.spec).toSpliced(withdrawn, 1);
+  if (indexOfPreferred(pod.spec, prefers) >= 0) return undefined;
+  return preferredOf(pod.spec).toSpliced(lost, 0, preferredOf(old.spec)[lost]);
+}
+
+function restoreToleration(pod: Pod, old: Pod, { tolerates }: PlacementRecord): Operation[] {
+  const lost = indexOfToleration(old.spec, tolerates);
+  if (lost < 0 || indexOfToleration(pod.spec, tolerates) >= 0) return [];
+  return addTolerations([asList(old.spec.tolerations)[lost]], asList(pod.spec.tolerations).length > 0);
+}
+
 /**
- * Applying an unchanged Pod again replaces its selector or affinity with the manifest's, and the API server forbids
+ * Applying an unchanged Pod again replaces its selector, affinity or tolerations with the manifest's, and the API server forbids
  * that change. This puts back what the placement annotation says we added, and nothing else.
  */
 export function restorePatch(pod: Pod, old: Pod): Operation[] {
@@ -37,14 +60,19 @@ export function restorePatch(pod: Pod, old: Pod): Operation[] {
   const hasSameRecord = pod.annotations[PLACEMENT_ANNOTATION] === annotation;
   // The manifest of a copy still holds the original's placement, which we replaced when the copy was created.
   const unchanged = new Map([...oldSelector].filter(([key, value]) => pod.scheduling.nodeSelector.get(key) === value));
-  const { scheduling, terms } = hasSameRecord ? { ...pod, terms: termsOf(pod.spec) } : authoredOf(pod, unchanged);
+  const ofCopy = hasSameRecord ? undefined : authoredOf(pod, unchanged);
+  const { scheduling, terms } = ofCopy ?? { scheduling: pod.scheduling, terms: termsOf(pod.spec) };
 
   const selector = new Map(scheduling.nodeSelector);
-  for (const [key, value] of record.nodeSelector)
+  for (const [key, value] of Object.entries(addedSelector(record)))
     if (oldSelector.get(key) === value && !selector.has(key)) selector.set(key, value);
   const { nodeSelector } = pod.scheduling;
+  const oldTerms = termsOf(old.spec);
+  const ours = [...notInsOf(oldTerms, record.excludedBy).slice(-MOST_EXCLUSIONS), ...addedExpressions(record)];
+  const preferred = restorePreferred(pod, old, record, ofCopy?.preference.prefers);
   const patch = selectorPatch(nodeSelector, selector, nodeSelector.size > 0).concat(
-    termsPatch(pod.spec, restoreTerms(terms, termsOf(old.spec), record.expressions)),
+    affinityPatch(pod.spec, restoreTerms(terms, oldTerms, ours), preferred),
+    restoreToleration(pod, old, record),
   );
   return patch.length === 0 || !pod.hasMetadata || hasSameRecord
     ? patch

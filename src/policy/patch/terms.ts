@@ -1,5 +1,5 @@
 // The terms of a pod's required node affinity, as JSON. A term that is not changed stays the same object.
-import { asList, asObject, at, isAbsent, type JsonObject } from '../../kube/json.js';
+import { asList, asObject, asText, at, isAbsent, type JsonObject } from '../../kube/json.js';
 import { TERMS_PATH } from '../../kube/scheduling.js';
 import type { Expression } from '../placement/placement.js';
 import { isExpression } from './record.js';
@@ -17,6 +17,15 @@ export function expressionsOf(term: unknown): readonly unknown[] {
 
 export function isEmpty(term: unknown): boolean {
   return expressionsOf(term).length === 0 && asList(asObject(term).matchFields).length === 0;
+}
+
+/** The `NotIn` requirements on these labels in the first term that can match a node. */
+export function notInsOf(terms: Terms, keys: readonly string[]): Expression[] {
+  if (keys.length === 0) return [];
+  return expressionsOf(terms?.find((term) => !isEmpty(term)))
+    .map(asObject)
+    .filter(({ key, operator }) => operator === 'NotIn' && keys.includes(asText(key)))
+    .map(({ key, values }) => ({ key: asText(key), operator: 'NotIn', values: asList(values).map(asText) }));
 }
 
 export function withExpressions(term: unknown, matchExpressions: readonly unknown[]): JsonObject {

@@ -1,28 +1,171 @@
-import { isWindows } from '../../windows/target.js';
+// The filter that keeps or drops each of a pod's claims, and says why.
+import type { NodeGroup } from '../../kube/node-group.js';
+import { hasHandler, isCertain, type Node } from '../../kube/node.js';
+import { allowsLabel, isAccepted, type Scheduling } from '../../kube/scheduling.js';
+import { canRun } from '../../windows/compatibility.js';
+import { hostBuild, knownGroups } from '../needs/hosts.js';
+import type { Needs } from '../needs/needs.js';
 import type { Context } from '../rule.js';
-import { placeArchitecture } from './architecture.js';
-import { placeBuild } from './build.js';
-import { placeOs } from './os.js';
-import { because, changesPlacement, type Candidate, type Placement, type Reason } from './placement.js';
+import { PARTS, admitsNode, claimsOf, isOfClass, valueOn, type Addition, type Claim, type Part } from './claims.js';
+import { rulesOutOs, selectedBuilds } from './constraints.js';
+import { narrowed, reachable, usable, type Placement, type Reason, type Selection, type Verdict } from './placement.js';
+import { valuesOf, write, type Writing } from './write.js';
 
-/** Why nothing was added for the build, where nothing says which build the pod needs. */
-function reasonWithoutBuild(placement: Placement, { needs }: Candidate, isWindowsOnly: boolean): Reason {
-  if (placement.reason === 'os-unconfirmed' || placement.reason === 'image-unconfirmed') return placement.reason;
-  if (isWindowsOnly && needs.hostProcess) return 'host-process';
-  if (isWindowsOnly && isWindows(needs.target)) return needs.overruling ? 'tag-contradicts' : 'no-build';
-  if (changesPlacement(placement)) return 'platform';
-  if (needs.images.length > 0 || needs.specOs !== undefined) return 'runs-everywhere';
-  return needs.handler === '' ? 'no-evidence' : 'not-windows';
+/** What placing needs to know of a pod. */
+export interface Candidate {
+  readonly needs: Needs;
+  readonly isGated: boolean;
+  /** What an earlier placement had added to the pod. */
+  readonly earlier?: readonly Addition[] | undefined;
+  /** That placement also excluded nodes for good, which may hide the nodes that made its additions necessary. */
+  readonly hasExclusions?: boolean | undefined;
+}
+
+const ORDER: readonly Part[] = ['os', 'architecture', 'build'];
+
+/** The nodes that a pod may come to reach. A gated pod can still be given tolerations, so no taint holds it back. */
+function withinReach({ scheduling, selected }: Selection, { isGated }: Candidate): readonly NodeGroup[] {
+  return isGated ? selected : selected.filter(({ sample }) => isAccepted(scheduling, sample));
+}
+
+function onlyOs(scheduling: Scheduling): string | undefined {
+  if (scheduling.nodeSelector.size === 0 && !scheduling.terms) return undefined;
+  return rulesOutOs(scheduling, undefined, 'linux')
+    ? 'windows'
+    : rulesOutOs(scheduling, undefined, 'windows') && 'linux';
+}
+
+/** Writes the claims, one addition for each part. */
+function placeBy(
+  claims: readonly Claim[],
+  verdicts: readonly Verdict[],
+  start: Selection,
+  writing: Writing,
+): Placement {
+  const additions: Addition[] = [];
+  let selection = start;
+  for (const part of ORDER) {
+    const last = claims.findLast((claim) => claim.part === part);
+    if (!last) continue;
+    const addition = write(
+      claims.filter((claim) => claim.part === part),
+      last,
+      selection,
+      writing,
+    );
+    additions.push(addition);
+    selection = narrowed(selection, addition);
+  }
+  return { scheduling: selection.scheduling, selected: selection.selected, verdicts, additions };
+}
+
+/** Why the claim cannot apply to this pod, whatever the nodes are. `os` is the OS that is settled so far. */
+function conflictOf(claim: Claim, own: Scheduling, { needs, os, context }: Writing): Reason | undefined {
+  const { part, value, admits } = claim;
+  if (part === 'os') {
+    const isAsked = needs.askedOs.every((asked) => asked.value === value);
+    if (value === undefined || !isAsked || rulesOutOs(own, undefined, value)) return 'ruled-out';
+    return (os ?? value) === value ? undefined : 'overruled';
+  }
+  if (part === 'build' && isOfClass(claim)) {
+    if (os !== 'windows' || needs.overruling) return 'overruled';
+    return selectedBuilds(own) && 'chosen';
+  }
+  if (part === 'build' && own.nodeSelector.has(PARTS.build)) return 'chosen';
+  if (part === 'build' && (os ?? 'windows') !== 'windows') return 'overruled';
+  // A claim that needs a witness finds none among the nodes that the pod has ruled out.
+  const isOpen = (candidate: string): boolean => admits(candidate) && allowsLabel(own, PARTS[part], candidate);
+  return claim.witness !== 'none' || valuesOf(part, context).some(isOpen) ? undefined : 'ruled-out';
+}
+
+/** The pod needs nothing more to stay among the nodes that the claim admits. */
+function isMet(claim: Claim, placement: Placement, candidate: Candidate, { setting, context }: Writing): boolean {
+  const { part, admits } = claim;
+  const { scheduling, additions } = placement;
+  const selected = scheduling.nodeSelector.get(PARTS[part]);
+  if (selected !== undefined) return admits(selected);
+  const insists = claim.insists || (candidate.hasExclusions && candidate.earlier?.some((old) => old.part === part));
+  if (!insists && withinReach(placement, candidate).every(({ sample }) => admitsNode(claim, sample))) return true;
+  if (part === 'os' || (part === 'build' && !scheduling.terms)) return false;
+  if (setting === 'exact' && isOfClass(claim) && !additions.some((addition) => addition.part === part)) return false;
+  return valuesOf(part, context).every((value) => admits(value) || !allowsLabel(scheduling, PARTS[part], value));
+}
+
+/**
+ * Whether some nodes pass the test, and the claim admits none of them. A node's taints, cordon and readiness can change,
+ * but a pod's placement cannot. So this looks at the nodes that the pod selects, at those that it reaches, and at those
+ * that would take it at present.
+ */
+function shutsOutAll(claim: Claim, before: Selection, test: (node: Node) => boolean): boolean {
+  if (!before.selected.some(({ sample }) => !admitsNode(claim, sample) && test(sample))) return false;
+  return [before.selected, reachable(before), usable(before)].some((groups) => {
+    const passing = groups.filter(({ sample }) => isCertain(sample) && test(sample));
+    return passing.length > 0 && !passing.some(({ sample }) => admitsNode(claim, sample));
+  });
+}
+
+function hasWitness({ part, source, witness }: Claim, before: Selection, after: Selection, needs: Needs): boolean {
+  if (witness === 'none') return true;
+  const runs = ({ sample }: NodeGroup): boolean => needs.runsOnNode(sample, source === 'tag' ? 'tag' : 'image');
+  if (witness === 'reached') return reachable(after).some(runs);
+  const witnesses = usable(after).filter((group) => valueOn(group.sample, part) !== undefined && runs(group));
+  // A hint must not take a pod from the nodes that may have its handler, and leave it those that lack it.
+  const lacks = ({ sample }: NodeGroup): boolean => hasHandler(sample, needs.handler) === false;
+  return !witnesses.every(lacks) || (witnesses.length > 0 && usable(before).every(lacks));
+}
+
+/** Why narrowing the pod from `before` to `after` might leave it without a node that runs it. */
+function doubtOf(claim: Claim, before: Selection, after: Selection, writing: Writing): Reason | undefined {
+  const { needs, setting, context } = writing;
+  const { build, isolation } = needs.target;
+  const mayGiveWay = build && claim.part === 'build' && isOfClass(claim) && setting === 'auto';
+  const strands = (trusted: 'image' | 'tag'): boolean =>
+    needs.images.some(({ source }) => source === trusted) &&
+    shutsOutAll(claim, before, (node) => needs.runsOnNode(node, trusted));
+  if (mayGiveWay && (strands('image') || strands('tag'))) return 'strands-images';
+  if (!hasWitness(claim, before, after, needs)) return 'no-witness';
+  if (!mayGiveWay || isolation?.declared) return undefined;
+  // Process isolation is only assumed, and the pod's only nodes may be those that run it as a Hyper-V guest.
+  const runsGuest = (node: Node): boolean =>
+    canRun(hostBuild(node, context.config.windows.releases) ?? build.value, build.value, 'hyperv');
+  return shutsOutAll(claim, before, runsGuest) ? 'may-be-guest' : undefined;
+}
+
+function writingOf({ needs, isGated }: Candidate, os: string | undefined, context: Context): Writing {
+  return { needs, isGated, os, setting: context.config.pods.placement, context };
 }
 
 /** Adds to `start` the least that keeps a pod off the nodes that cannot run it: an OS, an architecture and a build. */
-export function place(start: Placement, candidate: Candidate, context: Context): Placement {
-  const choice = placeOs(start, candidate, context);
-  if (choice.placement.reason === 'os-conflict') return choice.placement;
-  const placement = placeArchitecture(choice, candidate);
-  const isWindowsOnly = choice.os === 'windows';
-  const mayBeWindows = isWindowsOnly || (choice.os === undefined && placement.reason !== 'os-unconfirmed');
-  const placed = mayBeWindows ? placeBuild(placement, candidate, isWindowsOnly, context) : undefined;
-  if (!placed) return because(reasonWithoutBuild(placement, candidate, isWindowsOnly), placement);
-  return placed.reason === 'runs-everywhere' && changesPlacement(placed) ? because('platform', placed) : placed;
+export function place(start: Selection, candidate: Candidate, context: Context): Placement {
+  const { needs, earlier = [] } = candidate;
+  let writing = writingOf(candidate, onlyOs(start.scheduling), context);
+  const knowsNodes = start.selected.length > 0 || knownGroups(context).length > 0;
+  const standing = { os: writing.os, reached: withinReach(start, candidate), earlier, knowsNodes };
+  const verdicts: Verdict[] = [];
+  let narrowing: Claim[] = [];
+  let placement = placeBy(narrowing, verdicts, start, writing);
+  for (const claim of claimsOf(needs, standing, context)) {
+    let reason = conflictOf(claim, start.scheduling, writing);
+    const ifKept = claim.part === 'os' ? writingOf(candidate, claim.value, context) : writing;
+    if (!reason && isMet(claim, placement, candidate, writing)) reason = 'met';
+    if (!reason) {
+      const claims = [...narrowing, claim];
+      const next = placeBy(claims, verdicts, start, ifKept);
+      reason = doubtOf(claim, placement, next, writing) ?? 'narrows';
+      if (reason === 'narrows') [narrowing, placement] = [claims, next];
+    }
+    verdicts.push({ claim, reason });
+    if (reason === 'narrows' || reason === 'met') writing = ifKept;
+    // A pod that rules out the OS that it is certain to need runs nowhere, so nothing else is worth adding.
+    else if (claim.part === 'os' && claim.witness === 'none' && reason === 'ruled-out') break;
+  }
+  return placement;
+}
+
+/** The same placement for a manifest. A file outlives today's nodes, so it leaves the pod every build that can run it. */
+export function forManifest(placement: Placement, start: Selection, candidate: Candidate, context: Context): Placement {
+  if (context.config.pods.placement !== 'auto') return placement;
+  const { verdicts } = placement;
+  const claims = verdicts.filter(({ reason }) => reason === 'narrows').map(({ claim }) => claim);
+  return placeBy(claims, verdicts, start, { ...writingOf(candidate, undefined, context), setting: 'compatible' });
 }

@@ -4,7 +4,7 @@ import type { RuleInfo } from '../rule.js';
 import { classRules } from './classes/index.js';
 import { handlerRules } from './handlers/index.js';
 import { manifestRules, unreadRules } from './manifests/index.js';
-import { podRules, unknownClassRules } from './pods/index.js';
+import { commandRules, podRules, unknownClassRules } from './pods/index.js';
 import { openshiftRules } from './sets/index.js';
 
 /** Every rule, listed once even if it judges several kinds. */
@@ -15,6 +15,7 @@ export const rules: readonly RuleInfo[] = [
       ...classRules,
       ...openshiftRules,
       ...podRules,
+      ...commandRules,
       ...unknownClassRules,
       ...manifestRules,
       ...unreadRules,

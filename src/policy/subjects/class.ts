@@ -1,14 +1,14 @@
 import { Budget } from '../../kube/budget.js';
 import type { JsonObject } from '../../kube/json.js';
 import type { NodeGroup } from '../../kube/node-group.js';
+import { isCertain } from '../../kube/node.js';
 import type { Path } from '../../kube/path.js';
 import { readRuntimeClass, type RuntimeClass } from '../../kube/runtime-class.js';
-import { selectNodes } from '../../kube/select.js';
 import type { Target } from '../../windows/target.js';
 import { ofClassOs, type HandlerUse } from './handler-use.js';
 import { Needs } from '../needs/needs.js';
 import { place } from '../placement/place.js';
-import { reachable, unplaced, type Placement } from '../placement/placement.js';
+import { reachable, select, type Placement } from '../placement/placement.js';
 import type { Context } from '../rule.js';
 
 /** What a pod needs that asks for nothing but this class. Only administrators write classes, so there is no budget. */
@@ -18,8 +18,7 @@ export function classNeeds(runtimeClass: RuntimeClass, context: Context): Needs 
 
 /** The placement of a pod that asks for nothing but this class. */
 export function placeClass(runtimeClass: RuntimeClass, context: Context, budget = new Budget(Infinity)): Placement {
-  const { scheduling } = runtimeClass;
-  const start = unplaced('no-evidence', scheduling, selectNodes(context.view.nodes, scheduling, budget));
+  const start = select(runtimeClass.scheduling, budget, context);
   return place(start, { needs: classNeeds(runtimeClass, context), isGated: false }, context);
 }
 
@@ -32,7 +31,7 @@ export class ClassSubject implements HandlerUse {
   readonly needs: Needs;
   readonly target: Target;
   readonly placement: Placement;
-  /** The nodes that its placement selects, whether or not it tolerates their taints. */
+  /** The nodes and pools that its placement selects, whether or not it tolerates their taints. */
   readonly selected: readonly NodeGroup[];
   readonly fitting: readonly NodeGroup[];
 
@@ -48,7 +47,7 @@ export class ClassSubject implements HandlerUse {
     this.needs = classNeeds(this.runtimeClass, context);
     this.target = this.needs.target;
     this.placement = placeClass(this.runtimeClass, context);
-    this.selected = this.placement.selected;
+    this.selected = this.placement.selected.filter(({ sample }) => isCertain(sample));
     this.fitting = reachable(this.placement);
   }
 

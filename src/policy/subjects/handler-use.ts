@@ -1,5 +1,5 @@
 import type { NodeGroup } from '../../kube/node-group.js';
-import { hasHandler, type Node } from '../../kube/node.js';
+import { hasHandler } from '../../kube/node.js';
 import type { Path } from '../../kube/path.js';
 import type { Target } from '../../windows/target.js';
 
@@ -25,9 +25,4 @@ export function ofClassOs(groups: readonly NodeGroup[], target: Target, handler:
 export function isUnknownHandler(use: HandlerUse): boolean {
   const peers = use.handler === '' ? [] : use.peers();
   return peers.length > 0 && peers.every(({ sample }) => hasHandler(sample, use.handler) === false);
-}
-
-/** Whether the node's container runtime is Docker, which reports no handlers. */
-export function runsDocker({ runtime }: Node): boolean {
-  return runtime?.startsWith('docker://') === true;
 }

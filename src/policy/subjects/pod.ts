@@ -1,34 +1,35 @@
+import { annotationRoom } from '../../kube/annotations.js';
 import { Budget } from '../../kube/budget.js';
 import { groupOfOne, type NodeGroup } from '../../kube/node-group.js';
 import type { Node } from '../../kube/node.js';
 import { hasItsNode, type Pod } from '../../kube/pod.js';
 import type { RuntimeClass } from '../../kube/runtime-class.js';
-import { mergeScheduling, type Scheduling } from '../../kube/scheduling.js';
-import { selectNodes } from '../../kube/select.js';
+import { mergeScheduling, readTerms, type Scheduling } from '../../kube/scheduling.js';
 import type { Target } from '../../windows/target.js';
-import { asInWebhook } from '../needs/images.js';
+import { asInWebhook, isAsked } from '../needs/images.js';
 import { Needs } from '../needs/needs.js';
+import { withServedResources } from '../needs/resources.js';
+import type { Passage } from '../passage.js';
+import { indexOfPreferred, preferredOf } from '../patch/preferred.js';
+import { LONGEST_RECORD } from '../patch/record.js';
+import { removeFromTerms } from '../patch/terms.js';
 import { authoredOf, type Authored } from '../patch/unplace.js';
-import { place } from '../placement/place.js';
-import { because, reachable, unplaced, type Placement } from '../placement/placement.js';
+import { isOfClass } from '../placement/claims.js';
+import { excludeLacking } from '../placement/handlers.js';
+import { forManifest, place, type Candidate } from '../placement/place.js';
+import {
+  reachable,
+  select,
+  unplaced,
+  type Placement,
+  type Preference,
+  type Selection,
+} from '../placement/placement.js';
+import { NO_PREFERENCE, preferenceFor, withPreference } from '../placement/preference.js';
 import type { Context } from '../rule.js';
 import { ofClassOs, type HandlerUse } from './handler-use.js';
-import type { Passage } from '../passage.js';
 
 const CLASS_NAME_PATH = ['spec', 'runtimeClassName'];
-
-/**
- * Scheduler extenders handle some extended resources that no node lists, such as shares of a GPU's memory. So where
- * nodes offer some of a pod's resources, the others are not held against them.
- */
-function withOfferedResources(scheduling: Scheduling, { view }: Context): Scheduling {
-  const { resources } = scheduling;
-  if (!resources) return scheduling;
-  const offered = new Set(
-    view.nodes.groups().flatMap(({ sample }) => sample.resources?.filter((name) => resources.has(name)) ?? []),
-  );
-  return offered.size === 0 ? scheduling : { ...scheduling, resources: offered };
-}
 
 /** A pod or a pod template under review: what it needs, what we add to it, and the nodes that it can then reach. */
 export class PodSubject implements HandlerUse {
@@ -44,44 +45,50 @@ export class PodSubject implements HandlerUse {
   readonly scheduling: Scheduling;
   /** The pod's scheduling as it stands, with its class's and with any earlier placement. */
   readonly current: Scheduling;
-  /** What would keep the pod off the nodes that cannot run it, whether or not the webhook can add it. */
+  readonly preference: Preference;
+  /** What would keep the pod off the platforms that cannot run it, whether or not the webhook can add it. */
   readonly advice: Placement;
   /** What the webhook adds, and so the scheduling that the pod ends with. */
   readonly placement: Placement;
   /** The node that `nodeName` names, if it is known. */
   readonly node: Node | undefined;
+  readonly #start: Selection;
+  /** The placement under `mode: enforce`. Under another mode, the rules take it that its additions are made by hand. */
+  readonly #expected: Placement;
   #fitting: readonly NodeGroup[] | undefined;
 
   /** Throws OverBudget, as its methods do, where the pod is too costly to judge. */
   constructor(
     readonly pod: Pod,
     readonly passage: Passage,
-    context: Context,
+    private readonly context: Context,
   ) {
     const { classes, nodes } = context.view;
     const runtimeClass = pod.className === undefined ? undefined : classes.get(pod.className);
     const complete = (own: Scheduling): Scheduling =>
-      withOfferedResources(runtimeClass ? mergeScheduling(own, runtimeClass.scheduling) : own, context);
+      withServedResources(runtimeClass ? mergeScheduling(own, runtimeClass.scheduling) : own, context);
     this.runtimeClass = runtimeClass;
     this.needs = new Needs(pod, runtimeClass, context, this.budget);
-    const inWebhook = passage.knowsMore ? asInWebhook(this.needs.images, context) : context;
+    const inWebhook = passage.knowsMore ? asInWebhook(pod, context) : context;
     this.webhookNeeds = inWebhook === context ? this.needs : new Needs(pod, runtimeClass, inWebhook, this.budget);
     this.authored = authoredOf(pod, runtimeClass?.scheduling.nodeSelector);
     this.current = complete(pod.scheduling);
     this.scheduling = this.authored.scheduling === pod.scheduling ? this.current : complete(this.authored.scheduling);
     this.node = pod.nodeName === undefined ? undefined : nodes.get(pod.nodeName);
 
+    const isPlaceable = passage.isInScope && !passage.isFinal && !hasItsNode(pod);
+    this.preference = isPlaceable && passage.isPatched ? this.#preference() : NO_PREFERENCE;
     // The webhook replaces an earlier placement. Where it will not see the pod again, that placement stays.
-    const { isInScope } = passage;
-    const isFinal = !isInScope || passage.isFinal || passage.unplaced === 'no-webhook';
-    const scheduling = isFinal ? this.current : this.scheduling;
-    const selected = selectNodes(nodes, scheduling, this.budget);
-    const start = unplaced('no-evidence', scheduling, selected);
-    const placeBy = (needs: Needs): Placement => place(start, { needs, isGated: pod.isGated }, context);
-    this.advice = placeBy(this.needs);
-    if (hasItsNode(pod)) this.placement = because('has-its-node', start);
-    else if (isFinal) this.placement = because(isInScope ? this.advice.reason : 'out-of-scope', start);
-    else this.placement = this.webhookNeeds === this.needs ? this.advice : placeBy(this.webhookNeeds);
+    const own = passage.isPatched ? withPreference(this.scheduling, this.preference) : this.current;
+    this.#start = select(own, this.budget, context);
+    this.advice = place(this.#start, this.#candidate(this.needs), context);
+    if (!isPlaceable) this.#expected = unplaced(this.#start);
+    else {
+      const isAlike = this.webhookNeeds === this.needs;
+      const placed = isAlike ? this.advice : place(this.#start, this.#candidate(this.webhookNeeds), context);
+      this.#expected = passage.isPatched ? this.#excludeLacking(placed) : placed;
+    }
+    this.placement = passage.isPatched || !isPlaceable ? this.#expected : unplaced(this.#start);
   }
 
   get handler(): string {
@@ -92,16 +99,45 @@ export class PodSubject implements HandlerUse {
     return this.needs.target;
   }
 
-  /** The nodes that the pod can land on once it is placed, whether or not they are Ready and uncordoned. */
+  /** The nodes and pools that the pod can land on once it is placed, whether or not they are Ready and uncordoned. */
   fitting(): readonly NodeGroup[] {
     if (this.pod.nodeName !== undefined) return this.node ? [groupOfOne(this.node)] : [];
     // Another rule tells the author what a class's pod still lacks, so the rest take that advice as followed.
-    const isAdvised = this.runtimeClass && (this.pod.kind === 'DaemonSet' || this.lacksClassPlacement());
-    return (this.#fitting ??= reachable(isAdvised ? this.advice : this.placement));
+    const isAdvised = this.runtimeClass && (this.isDaemonSet || this.lacksClassPlacement());
+    return (this.#fitting ??= reachable(isAdvised ? this.advice : this.#expected));
   }
 
   peers(): readonly NodeGroup[] {
     return this.runtimeClass ? ofClassOs(this.fitting(), this.target, this.handler) : [];
+  }
+
+  /** It is the template of a DaemonSet, and not one of its pods. */
+  get isDaemonSet(): boolean {
+    return this.pod.ofDaemonSet && this.pod.kind !== 'Pod';
+  }
+
+  /** The advice as it should be written into the pod's manifest. */
+  adviceForManifest(): Placement {
+    return forManifest(this.advice, this.#start, this.#candidate(this.needs), this.context);
+  }
+
+  /** The placement of a new pod from the same template, which has none of this pod's exclusions. */
+  afresh(): Placement {
+    const { terms, exclusions } = this.authored;
+    if (exclusions.length === 0 || !this.passage.isPatched) return this.placement;
+    const left = removeFromTerms(terms, exclusions);
+    const start = select({ ...this.#start.scheduling, terms: left && readTerms(left) }, this.budget, this.context);
+    return this.#excludeLacking(
+      place(start, { ...this.#candidate(this.webhookNeeds), hasExclusions: false }, this.context),
+    );
+  }
+
+  /** The pod reaches some nodes, and its images' manifests suit none of them. */
+  suitsNoNode(): boolean {
+    const { webhookNeeds } = this;
+    if (webhookNeeds.images.length === 0 || this.context.view.nodes.size === 0) return false;
+    const nodes = this.fitting();
+    return nodes.length > 0 && !nodes.some(({ sample }) => webhookNeeds.runsOnNode(sample, 'image'));
   }
 
   /** The pod has reached validation without what its class alone would have given it. */
@@ -110,7 +146,7 @@ export class PodSubject implements HandlerUse {
     if (!passage.isFinal || hasItsNode(pod)) return false;
     // Two replicas may know different things of an image, so a part that the first has placed is left alone.
     return advice.additions.some(
-      ({ part, source }) => !['image', 'tag', 'spec.os'].includes(source) && !authored.record?.from.has(part),
+      (addition) => isOfClass(addition) && !authored.record?.additions.some(({ part }) => part === addition.part),
     );
   }
 
@@ -120,15 +156,41 @@ export class PodSubject implements HandlerUse {
     return ofClass === this.scheduling.nodeSelector.get(key) ? undefined : ofClass;
   }
 
-  /** A registry that is down, or that answered only after /mutate, must not get the pod refused. */
-  missedImages({ unreadImages = [] }: Context): boolean {
-    const { isFinal } = this.passage;
-    return unreadImages.length > 0 || (isFinal && this.advice.additions.some(({ source }) => source === 'image'));
+  /** A registry that is down, that refuses our login or that answered only after /mutate must not get the pod refused. */
+  missedImages(): boolean {
+    const { needs, passage, advice, context } = this;
+    return (
+      needs.isStale ||
+      needs.unread.some(({ image }) => context.unreadImages?.includes(image) === true || isAsked(image, context)) ||
+      (passage.isFinal && advice.additions.some(({ source }) => source === 'image'))
+    );
   }
 
   /** A selector entry that comes from the class is for the class's owner to fix. */
   inherits(key: string): boolean {
     const ofClass = this.runtimeClass?.scheduling.nodeSelector.get(key);
     return ofClass !== undefined && ofClass === this.scheduling.nodeSelector.get(key);
+  }
+
+  #candidate(needs: Needs): Candidate {
+    const { additions, exclusions } = this.authored;
+    const earlier = this.passage.isPatched ? additions : undefined;
+    return { needs, isGated: this.pod.isGated, earlier, hasExclusions: exclusions.length > 0 };
+  }
+
+  #preference(): Preference {
+    const { pod, context, authored } = this;
+    if (context.config.pods.preferArchitecture === undefined) return NO_PREFERENCE;
+    // Without the placement annotation, a preference could not be withdrawn.
+    if (!authored.record && annotationRoom(pod.annotations, LONGEST_RECORD) < LONGEST_RECORD) return NO_PREFERENCE;
+    const ours = indexOfPreferred(pod.spec, authored.preference.prefers);
+    const own = preferredOf(pod.spec).filter((_, index) => index !== ours);
+    return preferenceFor(this.webhookNeeds, this.scheduling, own, context);
+  }
+
+  #excludeLacking(placement: Placement): Placement {
+    const { pod, handler, budget, context } = this;
+    if (handler === '' || context.config.pods.placeByHandler === false) return placement;
+    return excludeLacking(placement, pod, handler, budget, context);
   }
 }

@@ -132,7 +132,8 @@ holds(
 await t.test('findings about one missing handler share a cause, so that a report can group them', async (t) => {
   const classes = [KATA, runtimeClass('b', 'runsc')];
   for (const nodes of [[linux('l', ['runc'])], [linux('l', ['runc']), linux('all', ['kata', 'runsc'])]]) {
-    const causeOf = (object) => judge(object, { state: [...classes, ...nodes] }).findings[0].cause;
+    const causeOf = (object) =>
+      judge(object, { state: [...classes, ...nodes], config: { pods: { placeByHandler: false } } }).findings[0].cause;
     t.equal(causeOf(pod('p', 'a')), causeOf(KATA));
     t.not(causeOf(classes[1]), causeOf(KATA));
   }

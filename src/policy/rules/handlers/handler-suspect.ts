@@ -1,10 +1,10 @@
 import { isDnsLabel } from '../../../kube/names.js';
-import { hasHandler } from '../../../kube/node.js';
+import { hasHandler, runsDocker } from '../../../kube/node.js';
 import { quote } from '../../../text/quote.js';
 import { isWindows, isolationOf } from '../../../windows/target.js';
 import { readWords } from '../../../windows/words.js';
 import type { ClassSubject } from '../../subjects/class.js';
-import { runsDocker } from '../../subjects/handler-use.js';
+import { classReason } from '../../placement/placement.js';
 import type { Rule } from '../../rule.js';
 
 export const handlerSuspect: Rule<ClassSubject> = {
@@ -18,7 +18,7 @@ export const handlerSuspect: Rule<ClassSubject> = {
     // If only its name suggests Windows, and Linux nodes have its handler, then the class is a Linux class.
     const confirming = view.nodes
       .groups()
-      .filter(({ sample }) => sample.os === 'windows' || placement.reason === 'os-unconfirmed');
+      .filter(({ sample }) => sample.os === 'windows' || classReason(placement, 'os') === 'no-witness');
     if (confirming.some(({ sample }) => hasHandler(sample, handler) ?? (handler === 'docker' && runsDocker(sample))))
       return;
     const usual = isolationOf(target) === 'hyperv' ? 'runhcs-wcow-hypervisor' : 'runhcs-wcow-process';

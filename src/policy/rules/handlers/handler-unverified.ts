@@ -1,10 +1,9 @@
 import { isDnsLabel, isDnsSubdomain } from '../../../kube/names.js';
 import { countNodes } from '../../../kube/node-group.js';
-import { hasHandler } from '../../../kube/node.js';
+import { hasHandler, runsDocker } from '../../../kube/node.js';
 import { quote } from '../../../text/quote.js';
 import type { Rule } from '../../rule.js';
 import type { ClassSubject } from '../../subjects/class.js';
-import { runsDocker } from '../../subjects/handler-use.js';
 
 /** The handlers that containerd or CRI-O have without any setting up. */
 const BUILT_IN = new Set(['runc', 'crun', 'runhcs-wcow-process']);

@@ -33,7 +33,7 @@ export const buildUnselected: Rule<PodSubject> = {
       value: labels,
       message,
       cause: labels,
-      uncertain: subject.missedImages(context),
+      uncertain: subject.missedImages(),
     };
   },
 };

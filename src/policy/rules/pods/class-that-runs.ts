@@ -1,6 +1,6 @@
 import { mismatchOn } from '../../needs/images.js';
 import type { KnownImage } from '../../needs/inability.js';
-import { hostOf } from '../../needs/needs.js';
+import { hostOf } from '../../needs/hosts.js';
 import { reachable } from '../../placement/placement.js';
 import type { Context } from '../../rule.js';
 import { classPlatform } from '../../needs/class-target.js';

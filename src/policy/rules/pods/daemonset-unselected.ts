@@ -1,9 +1,8 @@
 import { OS_LABEL } from '../../../kube/names.js';
 import { tolerates, writtenToleration, type Toleration } from '../../../kube/taint.js';
-import { flowYaml } from '../../../text/flow-yaml.js';
-import { hostLabels } from '../../needs/hosts.js';
-import { affinityLines } from '../../placement/lines.js';
-import { addedExpressions, addedSelector, type Expression } from '../../placement/placement.js';
+import { buildLabels } from '../../needs/hosts.js';
+import { affinityFix, joinFixes, selectorFix, tolerationsFix, type ManifestFix } from '../../patch/manifest-fix.js';
+import { addedExpressions, addedSelector, type Expression, type Placement } from '../../placement/placement.js';
 import type { Context, Fault, Rule } from '../../rule.js';
 import type { PodSubject } from '../../subjects/pod.js';
 
@@ -14,37 +13,55 @@ function covers(own: Toleration, wanted: Toleration): boolean {
 }
 
 /** A DaemonSet makes no autoscaler start a node, so a short `In` serves it as well as the `NotIn` that pods get. */
-function asList(expression: Expression, context: Context): Expression {
-  const { key, operator, values } = expression;
-  return operator === 'In'
-    ? expression
-    : { key, operator: 'In', values: hostLabels(() => true, context).filter((label) => !values.includes(label)) };
+function expressionsOf(placement: Placement, context: Context): Expression[] {
+  const isWindowsOnly = placement.scheduling.nodeSelector.get(OS_LABEL) === 'windows';
+  return addedExpressions(placement).map(({ key, operator, values }) =>
+    operator === 'NotIn' && isWindowsOnly
+      ? { key, operator: 'In', values: buildLabels(context).filter((label) => !values.includes(label)) }
+      : { key, operator, values },
+  );
 }
 
-function add(field: string, lines: string): Fault {
-  return { path: ['spec', field], value: lines, message: `a DaemonSet picks nodes without its class. Add ${lines}` };
+/** What the template lacks of its class's nodeSelector and of a placement. */
+function lacking(
+  { pod, runtimeClass }: PodSubject,
+  placement: Placement,
+  context: Context,
+): Record<'selector' | 'affinity', ManifestFix[]> {
+  const selector = [...(runtimeClass?.scheduling.nodeSelector ?? []), ...Object.entries(addedSelector(placement))];
+  const entries = selector.filter(([key]) => !pod.scheduling.nodeSelector.has(key));
+  const expressions = expressionsOf(placement, context);
+  return {
+    selector: entries.length > 0 ? [selectorFix(pod, Object.fromEntries(entries))] : [],
+    affinity: expressions.length > 0 ? [affinityFix(pod, expressions)] : [],
+  };
+}
+
+function add(field: string, value: string, { lines, edits }: ManifestFix): Fault {
+  return { path: ['spec', field], value, message: `a DaemonSet picks nodes without its class. Add ${lines}`, edits };
 }
 
 export const daemonSetUnselected: Rule<PodSubject> = {
   id: 'daemonset-unselected',
   defaultAction: 'warn',
   summary: "A DaemonSet's template lacks its class's placement or tolerations.",
-  *check({ pod, runtimeClass, advice }, context) {
-    if (pod.kind !== 'DaemonSet' || !runtimeClass) return;
-    const own = pod.scheduling;
-    const selector = [...runtimeClass.scheduling.nodeSelector, ...Object.entries(addedSelector(advice))];
-    const lacking = selector.filter(([key]) => !own.nodeSelector.has(key));
-    if (lacking.length > 0) yield add('nodeSelector', `nodeSelector: ${flowYaml(Object.fromEntries(lacking))}`);
-
-    const isWindowsOnly = advice.scheduling.nodeSelector.get(OS_LABEL) === 'windows';
-    const expressions = addedExpressions(advice).map((expression) =>
-      isWindowsOnly ? asList(expression, context) : expression,
-    );
-    if (expressions.length > 0) yield add('affinity', affinityLines(expressions, own));
+  *check(subject, context) {
+    const { pod, runtimeClass, advice } = subject;
+    if (!subject.isDaemonSet || !runtimeClass) return;
+    // Baselines know a finding by what the webhook would add. Its fix is for a file, which may need the affinity instead.
+    const {
+      selector: [selector],
+      affinity: [affinity],
+    } = lacking(subject, advice, context);
+    const fixes = lacking(subject, subject.adviceForManifest(), context);
+    const ofSelector = affinity ? fixes.selector : [...fixes.selector, ...fixes.affinity];
+    if (selector && ofSelector.length > 0) yield add('nodeSelector', selector.lines, joinFixes(ofSelector, advice));
+    if (affinity) yield add('affinity', affinity.lines, joinFixes(fixes.affinity, advice));
 
     const tolerations = runtimeClass.scheduling.tolerations
-      .filter((wanted) => !own.tolerations.some((toleration) => covers(toleration, wanted)))
+      .filter((wanted) => !pod.scheduling.tolerations.some((toleration) => covers(toleration, wanted)))
       .map(writtenToleration);
-    if (tolerations.length > 0) yield add('tolerations', `tolerations: ${flowYaml(tolerations)}`);
+    const fix = tolerationsFix(pod, tolerations);
+    if (tolerations.length > 0) yield add('tolerations', fix.lines, fix);
   },
 };

@@ -27,7 +27,7 @@ export const imageIndexAmbiguous: Rule<PodSubject> = {
       if (!mayBeWindows) return;
       const { image: name, path } = image.container;
       const message = `${quote(name)} has ${unversioned.length} Windows entries without an os.version, so every node takes the first, whatever its own build is. Push the index with os.version, or name the right entry's digest`;
-      yield { path, value: name, cause: name, message };
+      yield { path, value: name, cause: name, message, uncertain: image.facts.isStale };
     }
   },
 };

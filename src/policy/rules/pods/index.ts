@@ -5,6 +5,7 @@ import { podHandlerRules } from '../handlers/index.js';
 import { buildUnselected } from './build-unselected.js';
 import { classMissing } from './class-missing.js';
 import { daemonSetUnselected } from './daemonset-unselected.js';
+import { imageBinaryMismatch } from './image-binary-mismatch.js';
 import { imageIndexAmbiguous } from './image-index-ambiguous.js';
 import { imagePlatform } from './image-platform.js';
 import { imageTagMismatch } from './image-tag-mismatch.js';
@@ -12,6 +13,7 @@ import { osUnselected } from './os-unselected.js';
 import { placementStale } from './placement-stale.js';
 import { podBuildConflict } from './pod-build-conflict.js';
 import { podClassConflict } from './pod-class-conflict.js';
+import { podNeedsRegistry } from './pod-needs-registry.js';
 import { podNoNodes } from './pod-no-nodes.js';
 import { podOsConflict } from './pod-os-conflict.js';
 import { podUnpatched } from './pod-unpatched.js';
@@ -23,6 +25,7 @@ export const podRules: readonly Rule<PodSubject>[] = [
   podBuildInvalid,
   podOsConflict,
   podBuildConflict,
+  imageBinaryMismatch,
   imagePlatform,
   imageTagMismatch,
   imageIndexAmbiguous,
@@ -33,6 +36,9 @@ export const podRules: readonly Rule<PodSubject>[] = [
   osUnselected,
   buildUnselected,
 ];
+
+/** The rules that the webhook never runs, so its scope has no bearing on them. */
+export const commandRules: readonly Rule<PodSubject>[] = [podNeedsRegistry];
 
 /** The rules for a pod whose class is not known, about which the others can say nothing. */
 export const unknownClassRules: readonly Rule<Pod>[] = [classMissing];

@@ -1,7 +1,6 @@
 import { OS_LABEL } from '../../../kube/names.js';
-import { countNodes, firstNames } from '../../../kube/node-group.js';
+import { countNodes, describeGroups } from '../../../kube/node-group.js';
 import { tolerates, describeTaint } from '../../../kube/taint.js';
-import { counted, listed } from '../../../text/quote.js';
 import { liveTerms } from '../../placement/constraints.js';
 import type { Rule } from '../../rule.js';
 import type { PodSubject } from '../../subjects/pod.js';
@@ -21,8 +20,8 @@ export const osUnselected: Rule<PodSubject> = {
   id: 'os-unselected',
   defaultAction: 'warn',
   summary: 'The pod can land on Linux and on Windows nodes, and nothing shows that it runs on both.',
-  yieldsTo: ['pod-os-conflict', 'pod-no-nodes', 'image-platform', 'image-tag-mismatch'],
-  *check(subject, context) {
+  yieldsTo: ['pod-os-conflict', 'pod-no-nodes', 'image-platform', 'image-tag-mismatch', 'pod-unpatched'],
+  *check(subject) {
     const { pod, needs, scheduling } = subject;
     const nodes = subject.fitting();
     const windows = nodes.filter(({ sample }) => sample.os === 'windows');
@@ -31,12 +30,10 @@ export const osUnselected: Rule<PodSubject> = {
 
     const isForWindows = pod.hostProcess || needs.systems().join() === 'windows';
     const [os, other, wrong] = isForWindows ? ['windows', 'Linux', linux] : ['linux', 'Windows', windows];
-    const count = countNodes(wrong);
-    const where = `${counted(count, `${other} node`)} (${listed(firstNames(wrong, 1), 1, count)})`;
-    const harm =
-      pod.kind === 'DaemonSet'
-        ? `the DaemonSet also gets a pod on ${count > 1 ? 'each of ' : ''}${where}`
-        : `the pod can also land on ${where}`;
+    const where = describeGroups(wrong, `${other} node`, 1);
+    const harm = subject.isDaemonSet
+      ? `the DaemonSet also gets a pod on ${countNodes(wrong) > 1 ? 'each of ' : ''}${where}`
+      : `the pod can also land on ${where}`;
     const taintHelps =
       !isForWindows && !scheduling.tolerations.some((toleration) => tolerates(toleration, WINDOWS_TAINT));
     const message = `${harm}, and nothing shows that it runs there. Add nodeSelector: {${OS_LABEL}: ${os}}${taintHelps ? `, or taint the Windows nodes with ${describeTaint(WINDOWS_TAINT)}` : ''}`;
@@ -45,7 +42,7 @@ export const osUnselected: Rule<PodSubject> = {
       value: os,
       message,
       cause: message,
-      uncertain: subject.missedImages(context),
+      uncertain: subject.missedImages(),
     };
   },
 };

@@ -1,15 +1,23 @@
+import { NODE_ARCHITECTURES } from '../../../images/architecture.js';
 import { describeMisfit, whyNotFit, type Misfit } from '../../../kube/misfit.js';
-import { BUILD_ANNOTATION, BUILD_LABEL, ISOLATION_ANNOTATION, OS_LABEL } from '../../../kube/names.js';
+import {
+  ARCH_LABEL,
+  BETA_OS_LABEL,
+  BUILD_ANNOTATION,
+  BUILD_LABEL,
+  ISOLATION_ANNOTATION,
+  OS_LABEL,
+} from '../../../kube/names.js';
 import type { NodeGroup } from '../../../kube/node-group.js';
-import type { Node } from '../../../kube/node.js';
+import { isCertain, type Node } from '../../../kube/node.js';
 import { hasItsNode } from '../../../kube/pod.js';
-import { termAllows, type Scheduling } from '../../../kube/scheduling.js';
+import { allowsLabel, mayHaveLabel, termAllows, type Scheduling } from '../../../kube/scheduling.js';
 import { flowYaml } from '../../../text/flow-yaml.js';
 import { clip, listed, printable, quote } from '../../../text/quote.js';
 import { describeBuild } from '../../../windows/releases.js';
 import { isBuildCertain } from '../../../windows/target.js';
-import { describeExisting } from '../../needs/hosts.js';
-import { changesPlacement, usable } from '../../placement/placement.js';
+import { describeExisting, knownGroups } from '../../needs/hosts.js';
+import { changesPlacement, classReason, usable } from '../../placement/placement.js';
 import { asksForWindows } from '../../scope.js';
 import type { Context, Rule } from '../../rule.js';
 import type { PodSubject } from '../../subjects/pod.js';
@@ -22,9 +30,11 @@ const FIXES: Readonly<Record<Misfit['type'], string>> = {
   unavailable: 'bring that node back, or add one',
 };
 
-/** The pod accepts the node's OS and Windows build, whatever else keeps it away. */
-function acceptsPlatform({ nodeSelector, terms }: Scheduling, { labels }: Node): boolean {
-  const keys = [OS_LABEL, BUILD_LABEL];
+const PLATFORM_LABELS = [OS_LABEL, BETA_OS_LABEL, ARCH_LABEL, `beta.${ARCH_LABEL}`, BUILD_LABEL];
+
+/** The pod accepts the node's platform, whatever else keeps it away. No label can give a node another platform. */
+function acceptsPlatform({ nodeSelector, terms }: Scheduling, { labels, pool }: Node): boolean {
+  const keys = PLATFORM_LABELS.filter((key) => !pool?.open.has(key));
   const isSelected = keys.every((key) => !nodeSelector.has(key) || nodeSelector.get(key) === labels.get(key));
   return isSelected && (terms?.some((term) => keys.every((key) => termAllows(term, key, labels.get(key)))) ?? true);
 }
@@ -36,7 +46,7 @@ function nearestMiss(
 ): { node: Node; misfits: Misfit[] } | undefined {
   let nearest: { node: Node; misfits: Misfit[] } | undefined;
   for (const group of groups) {
-    if (!acceptsPlatform(scheduling, group.sample)) continue;
+    if (!isCertain(group.sample) || !acceptsPlatform(scheduling, group.sample)) continue;
     const misfits = whyNotFit(scheduling, group.sample);
     const [node = group.sample] = group.members();
     if (misfits.length < (nearest?.misfits.length ?? Infinity)) nearest = { node, misfits };
@@ -45,33 +55,67 @@ function nearestMiss(
   return nearest;
 }
 
-/** A pool may be at zero, so no message says that the pod must stay Pending. */
-function explanation({ needs, advice, runtimeClass }: PodSubject, context: Context): string | undefined {
-  const { reason, scheduling, selected } = advice;
+/** A hint that was dropped for want of a node is the likeliest cause, also where the pod still has other nodes. */
+function droppedHint({ needs, advice }: PodSubject, context: Context): string | undefined {
+  const reasons = [classReason(advice, 'os'), classReason(advice, 'build')];
   const build = needs.classBuild && describeBuild(needs.classBuild.value);
-  if (build && (reason === 'build-unconfirmed' || reason === 'os-unconfirmed')) {
+  if (build && reasons.includes('no-witness')) {
     return `no node that the pod fits runs ${build}, as the class's name suggests; ${describeExisting(context)}. To select it anyway, annotate the class with ${BUILD_ANNOTATION}`;
   }
-  if (build && reason === 'isolation-unconfirmed') {
-    return `nodes can run ${build} only under Hyper-V, so no build was selected; ${describeExisting(context)}. Annotate the class with ${ISOLATION_ANNOTATION}`;
-  }
-  if (usable(advice).length > 0) return undefined;
+  return build && reasons.includes('may-be-guest')
+    ? `nodes can run ${build} only under Hyper-V, so no build was selected; ${describeExisting(context)}. Annotate the class with ${ISOLATION_ANNOTATION}`
+    : undefined;
+}
 
-  const nearest = nearestMiss(scheduling, selected.length > 0 ? selected : context.view.nodes.groups(scheduling));
-  if (nearest?.misfits[0]) {
-    const why = listed(nearest.misfits.slice(0, 2).map(describeMisfit));
-    return `no node takes the pod at present: the nearest, ${quote(nearest.node.name)}, is ${why}. Unless an autoscaler adds a node, ${FIXES[nearest.misfits[0].type]}`;
+function keptAway(
+  { advice: { scheduling, selected }, runtimeClass }: PodSubject,
+  context: Context,
+): string | undefined {
+  const known = knownGroups(context, scheduling);
+  const nearest = nearestMiss(scheduling, selected) ?? nearestMiss(scheduling, known);
+  const [first] = nearest?.misfits ?? [];
+  if (!nearest || !first) return undefined;
+  const isOfInstaller =
+    first.type === 'label' &&
+    runtimeClass?.scheduling.nodeSelector.get(first.key) === first.value &&
+    !known.some(({ sample }) => mayHaveLabel(sample, first.key, first.value));
+  if (isOfInstaller) {
+    return `no node or node pool has the class's label ${listed([`${first.key}=${first.value}`])}, and an autoscaler cannot see a label that an installer sets later. Label a node, or give the label to a node pool`;
   }
-  const label = scheduling.nodeSelector.get(BUILD_LABEL);
-  const os = scheduling.nodeSelector.get(OS_LABEL);
-  const asked = label ?? (context.view.nodes.groups().some(({ sample }) => sample.os === os) ? undefined : os);
-  const lack = build
-    ? `can run ${build}`
+  const why = listed(nearest.misfits.slice(0, 2).map(describeMisfit));
+  const name = `${nearest.node.pool ? 'the node pool ' : ''}${quote(nearest.node.name)}`;
+  const fix =
+    nearest.node.pool && first.type === 'label'
+      ? 'change the nodeSelector, or give the pool that label'
+      : FIXES[first.type];
+  return `no node takes the pod at present: the nearest, ${name}, is ${why}. Unless an autoscaler adds a node, ${fix}`;
+}
+
+/** The part of the platform that the pod asks for and that no node has. */
+function missingPlatform({ needs, advice: { scheduling }, runtimeClass }: PodSubject, context: Context): string {
+  const { nodeSelector } = scheduling;
+  const os = nodeSelector.get(OS_LABEL);
+  const ofOs = knownGroups(context).filter(({ sample }) => isCertain(sample) && (os ?? sample.os) === sample.os);
+  const fix = `Unless an autoscaler adds such a node, add one, or ${runtimeClass ? 'use another class' : 'change what the pod asks for'}`;
+  const architectures = [...new Set(ofOs.flatMap(({ sample }) => sample.labels.get(ARCH_LABEL) ?? []))].sort();
+  if (architectures.length > 0 && !architectures.some((value) => allowsLabel(scheduling, ARCH_LABEL, value))) {
+    const wanted = listed(NODE_ARCHITECTURES.filter((value) => allowsLabel(scheduling, ARCH_LABEL, value)));
+    return `no node or node pool has the architecture that the pod needs${wanted && `, ${wanted}`}; they have ${listed(architectures)}. ${fix}`;
+  }
+  const asked = nodeSelector.get(BUILD_LABEL) ?? (ofOs.length > 0 ? undefined : os);
+  const lack = needs.classBuild
+    ? `can run ${describeBuild(needs.classBuild.value)}`
     : asked === undefined
-      ? 'has the OS and build that the pod asks for'
+      ? 'has the platform that the pod asks for'
       : `runs ${printable(clip(asked))}`;
-  const fix = runtimeClass ? 'use another class' : 'change what the pod asks for';
-  return `no node ${lack} at present; ${describeExisting(context)}. Unless an autoscaler adds such a node, add one, or ${fix}`;
+  return `no node ${lack} at present; ${describeExisting(context)}. ${fix}`;
+}
+
+/** A pool that we do not know may be at zero, so no message says that the pod must stay Pending. */
+function explanation(subject: PodSubject, context: Context): string | undefined {
+  const hint = droppedHint(subject, context);
+  if (hint !== undefined || usable(subject.advice).length > 0) return hint;
+  return keptAway(subject, context) ?? missingPlatform(subject, context);
 }
 
 export const podNoNodes: Rule<PodSubject> = {
@@ -95,16 +139,17 @@ export const podNoNodes: Rule<PodSubject> = {
     if (!runtimeClass && !changesPlacement(advice) && !asksForWindows(pod)) return;
     const message = explanation(subject, context);
     if (message === undefined) return;
-    // The scheduler ignores spec.os, so a pod that we do not place does not wait for a node. It fails on another.
+    // The scheduler ignores the OS that a pod names, so a pod that we do not place does not wait. It fails on another.
+    const [asked] = needs.askedOs;
     if (
-      pod.os !== undefined &&
-      subject.fitting().some(({ sample }) => sample.available && (sample.os ?? pod.os) !== pod.os)
+      asked &&
+      subject.fitting().some(({ sample }) => sample.available && (sample.os ?? asked.value) !== asked.value)
     ) {
-      const harm = `is ${quote(pod.os)}, but the scheduler ignores this field, and every node that takes the pod at present has another OS, so the kubelet rejects it`;
+      const harm = `is ${quote(asked.value)}, but the scheduler ignores this field, and every node that takes the pod at present has another OS, so the kubelet rejects it`;
       yield {
-        path: ['spec', 'os', 'name'],
-        value: pod.os,
-        message: `${harm}. Add nodeSelector: ${flowYaml({ [OS_LABEL]: clip(pod.os) })}, and give it such a node`,
+        path: asked.source === 'label' ? ['metadata', 'labels', OS_LABEL] : ['spec', 'os', 'name'],
+        value: asked.value,
+        message: `${harm}. Add nodeSelector: ${flowYaml({ [OS_LABEL]: clip(asked.value) })}, and give it such a node`,
       };
       return;
     }
@@ -113,7 +158,7 @@ export const podNoNodes: Rule<PodSubject> = {
       value: runtimeClass?.name ?? '',
       message,
       cause: message,
-      uncertain: needs.classBuild !== undefined && !isBuildCertain(needs.target),
+      uncertain: needs.isStale || (needs.classBuild !== undefined && !isBuildCertain(needs.target)),
     };
   },
 };

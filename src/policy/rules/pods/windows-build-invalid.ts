@@ -1,7 +1,7 @@
 import { asList, asObject, at } from '../../../kube/json.js';
 import { BUILD_ANNOTATION, BUILD_LABEL, ISOLATION_ANNOTATION } from '../../../kube/names.js';
 import type { Path } from '../../../kube/path.js';
-import { TERMS_PATH, type Term } from '../../../kube/scheduling.js';
+import { PREFERRED_PATH, TERMS_PATH, type Term } from '../../../kube/scheduling.js';
 import { readRequirements, type Requirement } from '../../../kube/selector.js';
 import { quote } from '../../../text/quote.js';
 import { parseIsolation } from '../../../windows/compatibility.js';
@@ -18,7 +18,6 @@ const info: RuleInfo = {
   summary: 'A Windows build is written in a form that no kubelet sets.',
 };
 
-const PREFERRED_PATH = ['affinity', 'nodeAffinity', 'preferredDuringSchedulingIgnoredDuringExecution'];
 /** How many faults of a node affinity are reported, of those that only warn and again of those that deny. */
 const MOST_FAULTS = 20;
 
