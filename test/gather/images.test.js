@@ -3,6 +3,7 @@ import t from 'tap';
 import { ImageFactsReader } from '#dist/gather/images/image-facts.js';
 import { State } from '#dist/gather/cluster/state.js';
 import { defaultConfig } from '#dist/policy/config.js';
+import { Globs } from '#dist/text/glob.js';
 import { DIGEST } from '../support/objects.js';
 import { tempFile } from '../support/process.js';
 import { LINUX, indexOf, standIn } from '../support/registry.js';
@@ -45,6 +46,22 @@ await t.test('an image that cannot be read is an error only for a pod whose clas
     t.strictSame([report.errors.length, report.notes.length], [errors.length, notes.length]);
     t.equal(images.facts.get(good)?.found === true, errors.length + notes.length === 0);
   }
+});
+
+await t.test('the rules are told of the images whose listed registry gave no answer', async (t) => {
+  const answer = ({ url }, response) => response.writeHead(Number(url.split('/')[2]), { 'retry-after': '3600' }).end();
+  const [listed, unlisted] = [await standIn(t, answer), await standIn(t, answer)];
+  const config = { ...defaultConfig, images: { ...defaultConfig.images, registries: new Globs([listed]) } };
+  const images = await ImageFactsReader.open(
+    flags,
+    { config, view: new State().view },
+    { errors: [], notes: [] },
+    () => {},
+  );
+  const names = [listed, unlisted].flatMap((host) => [401, 403, 404, 429, 503].map((status) => `${host}/${status}:1`));
+  await images.read(names.map((name) => podOf(name)));
+  await images.close();
+  t.strictSame(images.known.unreadImages.toSorted(), [`${listed}/429:1`, `${listed}/503:1`]);
 });
 
 await t.test(

@@ -330,7 +330,10 @@ await t.test('the pull secret is read again when it changes, and a broken one le
 /** Stands in for an API server that has these Secrets, and whose lists `list` gives. */
 function clusterOf(secrets, list = () => []) {
   return {
-    getSecret: async (namespace, name) => secrets[`${namespace}/${name}`],
+    async getSecret(namespace, name) {
+      if (name === 'hidden') throw new ApiError('the API server answered 403', 403);
+      return secrets[`${namespace}/${name}`];
+    },
     async *list(kind) {
       yield { items: await list(kind) };
     },
@@ -367,6 +370,64 @@ await t.test("facts read with a pod's own secret serve only its namespace", asyn
   const global = await open(t, [mock.host], { clusterPullSecret: true }, cluster);
   t.ok(await until("the cluster's own secret", () => global.finds(image, 'b')));
 });
+
+await t.test("a pod's secret is tried at once after a 429, and after Secrets that are of no use", async (t) => {
+  const mock = await registry(
+    t,
+    ({ headers }, response) =>
+      headers.authorization !== 'Basic b3du' && response.writeHead(429, { 'retry-after': '15' }).end(),
+  );
+  const cluster = clusterOf({
+    'a/garbled': { ...secretOf({}), data: { '.dockerconfigjson': btoa('{"auths":') } },
+    'a/unsendable': secretOf({ auths: { [mock.host]: { identitytoken: 5, auth: '\0' } } }),
+    'a/huge': secretOf({ auths: { [mock.host]: { auth: 'a'.repeat(200_000) } } }),
+    'a/pull': secretOf({ auths: { [`${mock.host}/app`]: { auth: 'b2xk' }, [`${mock.host}/a`]: { auth: 'b3du' } } }),
+  });
+  const { finds, causes } = await open(t, [mock.host], { podPullSecrets: true }, cluster);
+  t.ok(await finds(`${mock.host}/app:1`, 'a', 'garbled', 'hidden', 'unsendable', 'huge', 'pull'));
+  t.equal(mock.requests.length, 4, "one with the server's logins, and then none and each of the two keys");
+  t.match(causes, ['answered 403', 'over 128 KiB']);
+});
+
+await t.test('images that never answer do not pause their registry', async (t) => {
+  const mock = await registry(t, ({ url }) => url.includes('silent'));
+  const { cache, finds } = await open(t, [mock.host], { timeout: 2 });
+  const silent = ['a', 'b'].map((name) => `${mock.host}/silent-${name}:1`);
+  t.strictSame((await cache.read(podOf(silent))).unanswered, silent);
+  t.ok(await finds(`${mock.host}/app:1`, 'b'));
+});
+
+await t.test(
+  'the facts of a tag that has moved or gone are dropped, even if the rest of the look-up fails',
+  async (t) => {
+    let head;
+    const mock = await registry(
+      t,
+      ({ method }, response) =>
+        head && (method === 'HEAD' ? response.writeHead(...head) : response.writeHead(501)).end(),
+    );
+    const { cache, finds } = await open(t, [mock.host]);
+    const now = performance.now.bind(performance);
+    let ahead = 0;
+    t.intercept(performance, 'now', { value: () => now() + ahead });
+    for (const [tag, { answer, isStale }] of [
+      { answer: [200, { 'docker-content-digest': DIGEST }], isStale: undefined },
+      { answer: [404], isStale: undefined },
+      { answer: [503], isStale: true },
+    ].entries()) {
+      const image = `${mock.host}/app:${tag}`;
+      head = undefined;
+      t.ok(await finds(image));
+      [head, ahead] = [answer, ahead + 5000];
+      const { images } = await cache.read(podOf(image));
+      t.strictSame(
+        [...images.values()].map((facts) => facts.isStale),
+        isStale ? [true] : [],
+        String(answer[0]),
+      );
+    }
+  },
+);
 
 await t.test("the cluster's mirrors are followed, and no source is asked before they are known", async (t) => {
   const [source, mirror] = [await registry(t), await registry(t)];

@@ -130,6 +130,20 @@ await t.test('another host gets no credentials, even if it asks', async (t) => {
   t.strictSame(seen, [undefined, undefined, undefined], 'nor does its token service');
 });
 
+await t.test(
+  'large replies that never end hold a bounded amount between them, and small ones still arrive',
+  async (t) => {
+    const host = await standIn(t, ({ url }, response) =>
+      url.endsWith('/small') ? response.end(INDEX) : response.write(Buffer.alloc(2 ** 20)),
+    );
+    const [lookUp, refusals] = [clientOf(t, host, { largestReplyMib: 1 }), []];
+    for (let tag = 0; tag < 40; tag++) lookUp({ tag: String(tag) }).catch(({ message }) => refusals.push(message));
+    await until('the refusals', () => refusals.length >= 40 - 19);
+    t.ok(refusals.every((message) => message.includes('while too many others were arriving')));
+    t.match(await lookUp({ tag: 'small' }), { found: true });
+  },
+);
+
 await t.test('requests at once are bounded', async (t) => {
   let [open, most] = [0, 0];
   const host = await standIn(t, async (_, response) => {

@@ -205,6 +205,28 @@ await t.test('each place is tried in turn, and only all of them together say tha
   t.strictSame(log, [`${mirror}/v2/lacks/app/manifests/${digestOf(INDEX)}`]);
 });
 
+await t.test('the certificates in a certs.d folder without a hosts.toml', async (t) => {
+  const [log, pair] = [[], await writeCertificate(tempFolder())];
+  const [secure, plain] = [await registry(t, log, pair), await registry(t, log)];
+  const conf = confOf(`${plain}/has/app`, `${secure}/has/copy`);
+  for (const { files, source = secure, result = { found: true } } of [
+    { files: { [`${secure}/ca.crt`]: pair.cert } },
+    { files: { '_default/any.crt': pair.cert, '_default/hosts.toml': '' } },
+    { files: { 'registries.conf': conf, [`certs.d/${secure}/ca.crt`]: pair.cert }, source: plain },
+    { files: { 'other.test/ca.crt': pair.cert }, result: /not trusted/ },
+    { files: { [`${secure}/ca.crt`]: pair.cert, [`${secure}/hosts.toml`]: '# Nothing' }, result: /not trusted/ },
+  ]) {
+    const client = await clientOf(t, { mirrors: [tempFolder(files)] });
+    const facts = await client.lookUp(parseImage(`${source}/has/app:1`)).catch(({ message }) => message);
+    t.match(facts, result, Object.keys(files).join());
+  }
+  const manifests = {
+    'm.json': tagSet('m', { source: 's.test', mirrors: ['m.test'] }).object,
+    'tls/ca.crt': pair.cert,
+  };
+  t.strictSame(placesOf(await readMirrors([tempFolder(manifests)], []), 's.test/a:1'), ['m.test/a', 's.test/a']);
+});
+
 await t.test("a mirror's own TLS settings", async (t) => {
   const [log, pair] = [[], await writeCertificate(tempFolder())];
   const [secure, plain] = [await registry(t, log, pair), await registry(t, log)];

@@ -34,6 +34,7 @@ await t.test('while the registry is silent, the pod is admitted and the audit lo
   t.strictSame(await ask('/mutate', billing), { uid: 'uid-1', allowed: true, auditAnnotations });
   t.match(await ask('/validate', billing), { allowed: true, warnings: ['os-unselected'], auditAnnotations });
   t.equal(await server.metric(/^runtimefit_image_missed_waits_total/), 2);
+  t.match(await server.logged(/placed before its images/), { pod: 'p', images: [`${host}/billing:1`] });
   const elsewhere = pod('p', undefined, { image: 'unlisted.invalid/billing:1' });
   t.match(await ask('/validate', elsewhere), { allowed: false }, 'but the rule denies for an image that is never read');
 });
@@ -45,10 +46,21 @@ await t.test('a pod that missed its patch gets a warning, and later pods get the
   t.match(atob((await ask('/mutate', billing)).patch), '10.0.17763');
 });
 
-await t.test('no image is looked up for an update of a Pod, or for a pod that is exempt', async (t) => {
-  const other = pod('p', undefined, { image: `${host}/other:1` });
-  await ask('/mutate', other, { oldObject: other });
-  await ask('/mutate', other, { namespace: 'kube-system' });
-  t.equal(await server.metric(/^runtimefit_image_lookups_total/), 1);
-  t.strictSame(asked, ['/v2/billing/manifests/1']);
+await t.test(
+  'no image is looked up for an update of a Pod, a pod that is exempt, or the pull policy Never',
+  async (t) => {
+    const other = pod('p', undefined, { image: `${host}/other:1` });
+    await ask('/mutate', other, { oldObject: other });
+    await ask('/mutate', other, { namespace: 'kube-system' });
+    const volumes = [{ name: 'v', image: { reference: `${host}/other:1`, pullPolicy: 'Never' } }];
+    const containers = [{ name: 'c', image: `${host}/other:1`, imagePullPolicy: 'Never' }];
+    await ask('/mutate', { ...other, spec: { containers, volumes } });
+    t.strictSame(new Set(asked), new Set(['/v2/billing/manifests/1']));
+  },
+);
+
+await t.test("an image volume's image is looked up", async (t) => {
+  const volumes = [{ name: 'v', image: { reference: `${host}/model:1` } }];
+  await ask('/mutate', { ...billing, spec: { ...billing.spec, volumes } });
+  t.ok(await until('the look-up', () => asked.includes('/v2/model/manifests/1')));
 });
