@@ -87,10 +87,10 @@ await t.test('against a real registry', needs('docker-registry', 'crane'), async
     t.strictSame(imagesIn(await pin([image, '--runtime-class=gvisor', '--arch=arm64', ...state])), [
       await crane(image, ['--platform=linux/arm64']),
     ]);
-    for (const [name, className, cause] of [
-      ['multi:1', 'windows', 'the class "windows" gives no build'],
-      ['old:v3', 'windows-2022', 'it has only windows/amd64 10.0.17763 (2019)\n'],
-      ['multi:1', 'absent', 'there is no RuntimeClass "absent". Use one of windows-2019'],
+    for (const { name, className, cause } of [
+      { name: 'multi:1', className: 'windows', cause: 'the class "windows" gives no build' },
+      { name: 'old:v3', className: 'windows-2022', cause: 'it has only windows/amd64 10.0.17763 (2019)\n' },
+      { name: 'multi:1', className: 'absent', cause: 'there is no RuntimeClass "absent". Use one of windows-2019' },
     ]) {
       t.match(await pin([`${host}/shop/${name}`, '--runtime-class', className, ...state]), { code: 2, stderr: cause });
     }

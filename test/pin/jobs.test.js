@@ -209,13 +209,13 @@ await t.test('against a real registry', needs('docker-registry'), async (t) => {
   await t.test('a bad release gives a cause and no set', async (t) => {
     const listing = (text) => layerOf({ [REFERENCES]: text });
     const whole = await listing(referencesOf(components));
-    for (const [tag, layer, cause] of [
-      ['empty', await layerOf({ other: '' }), 'it has no /release-manifests/image-references'],
-      ['cut', whole.subarray(0, -40), 'is truncated or damaged'],
-      ['text', await listing('not JSON'), 'is not JSON'],
-      ['none', await listing('{}'), 'lists 0 images'],
-      ['tagged', await listing(referencesOf({ etcd: `${host}/shop/api:1` })), 'its component "etcd" is'],
-      ['partial', await listing(referencesOf({ etcd: `${host}/ocp/parts@${DIGEST}` })), 'does not have it'],
+    for (const { tag, layer, cause } of [
+      { tag: 'empty', layer: await layerOf({ other: '' }), cause: 'it has no /release-manifests/image-references' },
+      { tag: 'cut', layer: whole.subarray(0, -40), cause: 'is truncated or damaged' },
+      { tag: 'text', layer: await listing('not JSON'), cause: 'is not JSON' },
+      { tag: 'none', layer: await listing('{}'), cause: 'lists 0 images' },
+      { tag: 'tagged', layer: await listing(referencesOf({ etcd: `${host}/shop/api:1` })), cause: 'its component "etcd" is' },
+      { tag: 'partial', layer: await listing(referencesOf({ etcd: `${host}/ocp/parts@${DIGEST}` })), cause: 'does not have it' },
     ]) {
       await pushLabelled(registry, `ocp/release:${tag}`, [layer]);
       const { text, errors } = await pin([], { release: [`${host}/ocp/release:${tag}`] });
@@ -348,19 +348,19 @@ await t.test('against a real registry', needs('docker-registry'), async (t) => {
     const plus = (...entries) => stale + entries.map((entry) => `    - name: ${entry}\n`).join('');
     const filler = Array.from({ length: 499 }, (_, n) => `${host}/shop/n${n}@${DIGEST}`);
     // prettier-ignore
-    for (const [name, content, cause, flags] of [
-      ['a tag that is gone', plus(`${at('shop/db', db)} # important`), /does not have it.*set.yaml:10 is a remark/],
-      ['a variant that is gone', plus(`${at('shop/oci', OLD)} # 1 for linux/s390x`), 'it has only linux/amd64, linux/arm64'],
-      ['a registry that is down', plus(`${down}/a@${DIGEST} # 1`, `${down}/b@${DIGEST} # 1`), /a:1" and 1 more: cannot reach/],
-      ['an entry without a digest', plus(`${host}/shop/db:1`), 'without --update'],
-      ['a broken document', `${stale}---\na: [`, 'not valid YAML'],
-      ['no set', 'apiVersion: v1\nkind: Namespace\nmetadata: {name: a}\n', 'it has no PinnedImageSet'],
-      ['JSON', JSON.stringify(imageSet('s', [at('shop/api', OLD)])), 'it records no tags'],
-      ['Latin-1', Buffer.from(`# caf\u00e9\n${stale}`, 'latin1'), 'Save it as UTF-8'],
-      ['a broken mirror file', stale, 'registries.conf', { mirrors: [tempFile('registries.conf', '[[registry]\n')] }],
-      ['a 501st image', setText([`${at('shop/api', api)} # stable, 1`, ...filler]), 'past 500 images'],
-      ['a tag that would join a line of several entries', `${setText([])}    [\n      {name: '${at('shop/api', OLD)}'}, # 1\n      {name: '${at('shop/db', db)}'}, {name: '${at('shop/api', api)}'} ]\n`, 'cannot be edited safely'],
-      ['an entry of two lines that must be divided', setText([`\n        ${at('shop/api', api)} # stable, 1`]), 'cannot be edited safely'],
+    for (const { name, content, cause, flags } of [
+      { name: 'a tag that is gone', content: plus(`${at('shop/db', db)} # important`), cause: /does not have it.*set.yaml:10 is a remark/ },
+      { name: 'a variant that is gone', content: plus(`${at('shop/oci', OLD)} # 1 for linux/s390x`), cause: 'it has only linux/amd64, linux/arm64' },
+      { name: 'a registry that is down', content: plus(`${down}/a@${DIGEST} # 1`, `${down}/b@${DIGEST} # 1`), cause: /a:1" and 1 more: cannot reach/ },
+      { name: 'an entry without a digest', content: plus(`${host}/shop/db:1`), cause: 'without --update' },
+      { name: 'a broken document', content: `${stale}---\na: [`, cause: 'not valid YAML' },
+      { name: 'no set', content: 'apiVersion: v1\nkind: Namespace\nmetadata: {name: a}\n', cause: 'it has no PinnedImageSet' },
+      { name: 'JSON', content: JSON.stringify(imageSet('s', [at('shop/api', OLD)])), cause: 'it records no tags' },
+      { name: 'Latin-1', content: Buffer.from(`# caf\u00e9\n${stale}`, 'latin1'), cause: 'Save it as UTF-8' },
+      { name: 'a broken mirror file', content: stale, cause: 'registries.conf', flags: { mirrors: [tempFile('registries.conf', '[[registry]\n')] } },
+      { name: 'a 501st image', content: setText([`${at('shop/api', api)} # stable, 1`, ...filler]), cause: 'past 500 images' },
+      { name: 'a tag that would join a line of several entries', content: `${setText([])}    [\n      {name: '${at('shop/api', OLD)}'}, # 1\n      {name: '${at('shop/db', db)}'}, {name: '${at('shop/api', api)}'} ]\n`, cause: 'cannot be edited safely' },
+      { name: 'an entry of two lines that must be divided', content: setText([`\n        ${at('shop/api', api)} # stable, 1`]), cause: 'cannot be edited safely' },
     ]) {
       const { bytes, errors } = await update(content, flags);
       t.match(errors, cause, name);

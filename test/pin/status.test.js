@@ -23,19 +23,19 @@ const explain = (object, state, config) => pinningStatusOf(object.kind, object, 
 await t.test("a node's state, and what is reported about it", async (t) => {
   const timeOut = 'requeue: prefetching images incomplete after timeout: 5m0s';
   // prettier-ignore
-  for (const [name, progress, degraded, state, finding, note] of [
-    ['this generation is pulled', PULLED, false, 'pulled'],
-    ['pulled after a failure', { ...failed(MISSING), ...PULLED }, false, 'pulled'],
-    ['pulled while another set fails', PULLED, true, 'pulled'],
-    ['only the last generation is pulled', { desiredGeneration: 1, currentGeneration: 1 }, false, 'pulling'],
-    ['only the last generation failed', failed(MISSING, 1), true, 'pulling'],
-    ['a time-out', failed(timeOut), true, 'retrying', undefined, 'is being pulled again on w1'],
-    ['an attempt after an erased error', { desiredGeneration: 2 }, true, 'retrying', undefined, 'is being pulled again'],
-    ['no entry', undefined, false, 'unreported', undefined, 'no MachineConfigNode says whether the set "edge" is on w1'],
-    ['a missing image', failed(MISSING), true, 'failed', { field: 'spec.pinnedImages[1].name', message: /^1 node \(w1\) failed.*Push the image/ }],
-    ['a full disk', failed('storage available is less than minimum required'), true, 'failed', { field: 'spec.pinnedImages', message: 'enlarge the disks' }],
-    ["another set's image", failed(`failed to pull image "${DB}"`), true, 'failed', { message: 'in the set "data"' }],
-    ['v1alpha1', { desiredGeneration: 2, lastFailedGeneration: 2, lastFailedGenerationErrors: ['unauthorized'] }, true, 'failed', { message: 'pull secret' }],
+  for (const { name, progress, degraded, state, finding, note } of [
+    { name: 'this generation is pulled', progress: PULLED, degraded: false, state: 'pulled' },
+    { name: 'pulled after a failure', progress: { ...failed(MISSING), ...PULLED }, degraded: false, state: 'pulled' },
+    { name: 'pulled while another set fails', progress: PULLED, degraded: true, state: 'pulled' },
+    { name: 'only the last generation is pulled', progress: { desiredGeneration: 1, currentGeneration: 1 }, degraded: false, state: 'pulling' },
+    { name: 'only the last generation failed', progress: failed(MISSING, 1), degraded: true, state: 'pulling' },
+    { name: 'a time-out', progress: failed(timeOut), degraded: true, state: 'retrying', note: 'is being pulled again on w1' },
+    { name: 'an attempt after an erased error', progress: { desiredGeneration: 2 }, degraded: true, state: 'retrying', note: 'is being pulled again' },
+    { name: 'no entry', degraded: false, state: 'unreported', note: 'no MachineConfigNode says whether the set "edge" is on w1' },
+    { name: 'a missing image', progress: failed(MISSING), degraded: true, state: 'failed', finding: { field: 'spec.pinnedImages[1].name', message: /^1 node \(w1\) failed.*Push the image/ } },
+    { name: 'a full disk', progress: failed('storage available is less than minimum required'), degraded: true, state: 'failed', finding: { field: 'spec.pinnedImages', message: 'enlarge the disks' } },
+    { name: "another set's image", progress: failed(`failed to pull image "${DB}"`), degraded: true, state: 'failed', finding: { message: 'in the set "data"' } },
+    { name: 'v1alpha1', progress: { desiredGeneration: 2, lastFailedGeneration: 2, lastFailedGenerationErrors: ['unauthorized'] }, degraded: true, state: 'failed', finding: { message: 'pull secret' } },
   ]) {
     const report = configNode('w1', progress ? { edge: progress } : {}, { degraded });
     const status = explain(SET, [SET, imageSet('data', [DB]), pool('worker'), worker('w1'), report]);

@@ -11,18 +11,18 @@ import { setText } from '../support/payload.js';
 import { holds } from '../support/property.js';
 
 await t.test('which words of a comment are tags', async (t) => {
-  for (const [text, tags, remark = ''] of [
-    ['1.4', ['1.4']],
-    ['stable,1', ['stable', '1']],
-    ['1 for windows/amd64 10.0.20348 (2022), 2 for linux/arm64', ['1', '2']],
-    ['windows/amd64 10.0.17763 (2019)', []],
-    ['component: etcd, component: pod', []],
-    ['release: 4.19.3, latest', ['latest']],
-    ['1.4 # frontend', ['1.4'], 'frontend'],
-    ['1.4, do not remove, ever', ['1.4'], 'do not remove, ever'],
-    ['see the ticket, urgent', [], 'see the ticket, urgent'],
-    ['# frontend', [], 'frontend'],
-    ['', []],
+  for (const { text, tags, remark = '' } of [
+    { text: '1.4', tags: ['1.4'] },
+    { text: 'stable,1', tags: ['stable', '1'] },
+    { text: '1 for windows/amd64 10.0.20348 (2022), 2 for linux/arm64', tags: ['1', '2'] },
+    { text: 'windows/amd64 10.0.17763 (2019)', tags: [] },
+    { text: 'component: etcd, component: pod', tags: [] },
+    { text: 'release: 4.19.3, latest', tags: ['latest'] },
+    { text: '1.4 # frontend', tags: ['1.4'], remark: 'frontend' },
+    { text: '1.4, do not remove, ever', tags: ['1.4'], remark: 'do not remove, ever' },
+    { text: 'see the ticket, urgent', tags: [], remark: 'see the ticket, urgent' },
+    { text: '# frontend', tags: [], remark: 'frontend' },
+    { text: '', tags: [] },
   ]) {
     const comment = parseComment(text);
     const found = comment.origins.flatMap((origin) => recordedTag(origin)?.tag ?? []);
