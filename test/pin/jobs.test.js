@@ -214,8 +214,16 @@ await t.test('against a real registry', needs('docker-registry'), async (t) => {
       { tag: 'cut', layer: whole.subarray(0, -40), cause: 'is truncated or damaged' },
       { tag: 'text', layer: await listing('not JSON'), cause: 'is not JSON' },
       { tag: 'none', layer: await listing('{}'), cause: 'lists 0 images' },
-      { tag: 'tagged', layer: await listing(referencesOf({ etcd: `${host}/shop/api:1` })), cause: 'its component "etcd" is' },
-      { tag: 'partial', layer: await listing(referencesOf({ etcd: `${host}/ocp/parts@${DIGEST}` })), cause: 'does not have it' },
+      {
+        tag: 'tagged',
+        layer: await listing(referencesOf({ etcd: `${host}/shop/api:1` })),
+        cause: 'its component "etcd" is',
+      },
+      {
+        tag: 'partial',
+        layer: await listing(referencesOf({ etcd: `${host}/ocp/parts@${DIGEST}` })),
+        cause: 'does not have it',
+      },
     ]) {
       await pushLabelled(registry, `ocp/release:${tag}`, [layer]);
       const { text, errors } = await pin([], { release: [`${host}/ocp/release:${tag}`] });
