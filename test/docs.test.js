@@ -17,7 +17,9 @@ await t.test('each rule has an example that fails as the page says, and a fix th
     rules.map(({ id, defaultAction }) => `${id} ${defaultAction}`).sort(),
   );
   for (const { rule, action, message, failing, fixed } of RULE_EXAMPLES) {
-    t.strictSame(await findingsOf(failing, rule), [`${action} ${message}`], rule);
+    // The example of a rule that is off by default turns it on.
+    const shown = failing.config?.rules?.[rule] ?? action;
+    t.strictSame(await findingsOf(failing, rule), [`${shown} ${message}`], rule);
     t.strictSame(await findingsOf(fixed, rule), [], `${rule}, fixed`);
   }
 });
