@@ -21,12 +21,17 @@ inputs:
   render:
     description: If true, Helm charts and kustomizations are rendered and checked. This needs helm and kubectl.
     default: 'false'
+  fetch-charts:
+    description: If true, the charts that Flux and Argo CD releases name are downloaded and rendered too.
+    default: 'false'
   cluster:
     description: If true, nodes and RuntimeClasses are read from the cluster of the job's kubeconfig.
     default: 'false'
   registry:
     description: If true, images are read from their registries.
     default: 'false'
+  comment-file:
+    description: A file to write the report to as Markdown that fits a comment on the pull request.
   sarif-file:
     description: A file to write the findings to as SARIF, for code scanning.
 
@@ -51,8 +56,10 @@ runs:
         INPUT_NAMESPACE: ${{ inputs.namespace }}
         INPUT_STRICT: ${{ inputs.strict }}
         INPUT_RENDER: ${{ inputs.render }}
+        INPUT_FETCH_CHARTS: ${{ inputs.fetch-charts }}
         INPUT_CLUSTER: ${{ inputs.cluster }}
         INPUT_REGISTRY: ${{ inputs.registry }}
+        INPUT_COMMENT_FILE: ${{ inputs.comment-file }}
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
       run: |
         args=()
@@ -77,11 +84,13 @@ runs:
         add_lines --namespace= "$INPUT_NAMESPACE"
         add_switch strict "$INPUT_STRICT"
         add_switch render "$INPUT_RENDER"
+        add_switch fetch-charts "$INPUT_FETCH_CHARTS"
         add_switch cluster "$INPUT_CLUSTER"
         add_switch registry "$INPUT_REGISTRY"
         args+=(--)
         add_lines '' "$INPUT_PATHS"
 
         reports=("--report=markdown=$GITHUB_STEP_SUMMARY")
+        if [ -n "$INPUT_COMMENT_FILE" ]; then reports+=("--report=comment=$INPUT_COMMENT_FILE"); fi
         if [ -n "$INPUT_SARIF_FILE" ]; then reports+=("--report=sarif=$INPUT_SARIF_FILE"); fi
         node "$GITHUB_ACTION_PATH/dist/cli/main.js" check --output=github "${reports[@]}" "${args[@]}"

@@ -13,11 +13,6 @@ const VERSION = 1;
 /** What identifies a finding. Lines and messages are left out, because they change while the fault stays the same. */
 const KEYS = ['file', 'overlay', 'kind', 'namespace', 'name', 'rule', 'value', 'action'] as const;
 
-export interface Baseline {
-  readonly file: string;
-  readonly entries: readonly JsonObject[];
-}
-
 /** Paths are written from the baseline's folder and with slashes, so that it works from any folder on any system. */
 function entryOf(finding: ReportedFinding, baselineFile: string): JsonObject {
   const portable = (path: string | undefined): string | undefined =>
@@ -32,6 +27,40 @@ function keyOf(entry: JsonObject): string {
   return JSON.stringify(KEYS.map((key) => asText(entry[key])));
 }
 
+export class Baseline {
+  readonly #listed: ReadonlySet<string>;
+
+  constructor(
+    private readonly file: string,
+    readonly entries: readonly JsonObject[],
+  ) {
+    this.#listed = new Set(entries.map(keyOf));
+  }
+
+  /** The key of the entry that lists the finding. An accepted warning does not cover a denial that it has grown into. */
+  entryFor(finding: ReportedFinding): string | undefined {
+    const entry = entryOf(finding, this.file);
+    return [keyOf(entry), keyOf({ ...entry, action: 'deny' })].find((key) => this.#listed.has(key));
+  }
+
+  /** Takes the listed findings out of the report. */
+  applyTo(report: Report): void {
+    const unused = new Set(this.#listed);
+    for (const finding of report.findings.splice(0)) {
+      const match = this.entryFor(finding);
+      if (match === undefined) report.findings.push(finding);
+      else {
+        report.baselined++;
+        unused.delete(match);
+      }
+    }
+    if (unused.size > 0) {
+      const message = `this run did not find ${counted(unused.size, 'finding')} that the baseline lists. After a fix, run --write-baseline again`;
+      report.notes.push({ file: this.file, message });
+    }
+  }
+}
+
 function parse(text: string, file: string): Baseline {
   let document: JsonObject;
   try {
@@ -42,7 +71,7 @@ function parse(text: string, file: string): Baseline {
   if (document.runtimefitBaseline !== VERSION || !Array.isArray(document.findings)) {
     throw new InputError('it is not a baseline that this version of runtimefit can read');
   }
-  return { file, entries: asList(document.findings).map(asObject) };
+  return new Baseline(file, asList(document.findings).map(asObject));
 }
 
 export async function readBaseline(file: string): Promise<Baseline> {
@@ -50,25 +79,6 @@ export async function readBaseline(file: string): Promise<Baseline> {
     return parse(await readText(file), file);
   } catch (error) {
     throw new InputError(`${file}: ${causeOf(error)}. --write-baseline makes one`);
-  }
-}
-
-/** Takes the listed findings out of the report. An accepted warning does not cover a denial that it has grown into. */
-export function applyBaseline({ file, entries }: Baseline, report: Report): void {
-  const listed = new Set(entries.map(keyOf));
-  const unused = new Set(listed);
-  for (const finding of report.findings.splice(0)) {
-    const entry = entryOf(finding, file);
-    const match = [keyOf(entry), keyOf({ ...entry, action: 'deny' })].find((key) => listed.has(key));
-    if (match === undefined) report.findings.push(finding);
-    else {
-      report.baselined++;
-      unused.delete(match);
-    }
-  }
-  if (unused.size > 0) {
-    const message = `this run did not find ${counted(unused.size, 'finding')} that the baseline lists. After a fix, run --write-baseline again`;
-    report.notes.push({ file, message });
   }
 }
 
@@ -86,5 +96,5 @@ export async function writeBaseline(file: string, report: Report): Promise<Basel
   } catch (error) {
     throw new InputError(`cannot write the baseline ${file}: ${causeOf(error)}`);
   }
-  return { file, entries };
+  return new Baseline(file, entries);
 }

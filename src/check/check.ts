@@ -1,4 +1,5 @@
 // The work of `runtimefit check`: read the input, gather what the rules need, and judge.
+import { configToFixWith, noteUnplaced } from '../fix/placements.js';
 import { openCluster, type ClusterFlags } from '../gather/cluster/open.js';
 import type { State } from '../gather/cluster/state.js';
 import type { ImageFactsReader } from '../gather/images/image-facts.js';
@@ -8,15 +9,18 @@ import { pinnedTagsOf } from '../gather/sets/pinned-tags.js';
 import { parseImage } from '../images/reference.js';
 import { asName } from '../kube/json.js';
 import type { Remark } from '../manifests/read.js';
-import { Report } from '../report/report.js';
+import { Report, type ReportedFinding } from '../report/report.js';
 import { causeOf } from '../text/errors.js';
 import { counted } from '../text/quote.js';
+import type { InputManifest } from './batch.js';
 import { readInput, type InputOptions } from './input.js';
 import { judgeAll, writeOf } from './judge.js';
 
 export interface CheckSettings extends ClusterFlags, InputOptions, RegistryFlags {
   readonly cluster?: true;
   readonly registry?: true;
+  readonly fix?: true;
+  readonly fixDryRun?: true;
   readonly baseline?: string;
   readonly writeBaseline?: string;
 }
@@ -29,19 +33,14 @@ async function serverVersion({ reader }: State, notes: Remark[]): Promise<string
 }
 
 /** A baseline from a run that missed something would lose the findings about it, so `obstacle` keeps the old one. */
-async function useBaseline(settings: CheckSettings, report: Report, obstacle: string | undefined): Promise<void> {
-  const { baseline, writeBaseline: file } = settings;
-  if (baseline === undefined && file === undefined) return;
-  const { applyBaseline, readBaseline, writeBaseline } = await import('./baseline.js');
-  if (baseline !== undefined) applyBaseline(await readBaseline(baseline), report);
-  if (file === undefined) return;
-  if (obstacle !== undefined)
+async function saveBaseline(file: string, report: Report, obstacle: string | undefined): Promise<void> {
+  if (obstacle !== undefined) {
     report.errors.push({ file, message: `the baseline was not written, because ${obstacle}` });
-  else {
-    const written = await writeBaseline(file, report);
-    applyBaseline(written, report);
-    report.notes.push({ file, message: `wrote a baseline of ${counted(written.entries.length, 'finding')}` });
+    return;
   }
+  const written = await (await import('./baseline.js')).writeBaseline(file, report);
+  written.applyTo(report);
+  report.notes.push({ file, message: `wrote a baseline of ${counted(written.entries.length, 'finding')}` });
 }
 
 function obstacleIn({ errors, findings }: Report, images: ImageFactsReader | undefined): string | undefined {
@@ -62,24 +61,43 @@ export async function checkPaths(
   const report = new Report();
   const { notes } = report;
   const state = await openCluster(settings, { notes, progress, isLive: settings.cluster === true, isGate: true });
-  const { config, view, classesFrom } = state;
+  const { view, classesFrom } = state;
+  const fixes = settings.fix === true || settings.fixDryRun === true;
+  const config = fixes ? configToFixWith(state, notes) : state.config;
+  const baseline =
+    settings.baseline === undefined ? undefined : await (await import('./baseline.js')).readBaseline(settings.baseline);
   const kubernetesVersion = await serverVersion(state, notes);
-  const { manifests, unread } = await readInput(paths, { ...settings, kubernetesVersion }, config, report, progress);
-  const writes = manifests.map((manifest) => writeOf(manifest, state, settings.namespace));
+  const input = await readInput(paths, { ...settings, kubernetesVersion }, config, report, progress);
+  let { manifests } = input;
   for (const { object } of manifests) view.add(object);
   notes.push(...view.karpenter.notes.map((message) => ({ message })));
 
   const pinnedTags = pinnedTagsOf([...state.manifests, ...manifests]);
   const context = { config, view, caller: 'check' as const, classesFrom, kubernetesVersion, pinnedTags };
-  let images;
-  if (settings.registry) {
-    const { ImageFactsReader } = await import('../gather/images/image-facts.js');
-    images = await ImageFactsReader.open(settings, context, report, progress, state, manifests);
-    await images.read(writes);
-    await images.close();
+  const reader = settings.registry && (await import('../gather/images/image-facts.js')).ImageFactsReader;
+  const images = await reader?.open(settings, context, report, progress, state, manifests);
+  const judge = async (all: readonly InputManifest[], into: Report): Promise<Report> => {
+    const writes = all.map((manifest) => writeOf(manifest, state, settings.namespace));
+    // Each round of fixes has other objects.
+    if (fixes) for (const { object } of all) view.add(object);
+    await images?.read(writes);
+    judgeAll(writes, input.unread, { ...context, ...images?.known }, into);
+    return into;
+  };
+
+  if (fixes) {
+    const { fixManifests } = await import('../fix/fix.js');
+    const findings = async (all: readonly InputManifest[]): Promise<ReportedFinding[]> =>
+      (await judge(all, new Report())).findings;
+    const isBaselined = (finding: ReportedFinding): boolean => baseline?.entryFor(finding) !== undefined;
+    manifests = await fixManifests(manifests, { config, findings, isBaselined }, report, settings.fixDryRun === true);
   }
-  judgeAll(writes, unread, { ...context, images: images?.facts }, report);
+  await judge(manifests, report);
+  await images?.close();
+  if (fixes) noteUnplaced(report);
   report.lacksNodes = report.objects > 0 && view.nodes.size === 0;
-  await useBaseline(settings, report, obstacleIn(report, images));
+  baseline?.applyTo(report);
+  if (settings.writeBaseline !== undefined)
+    await saveBaseline(settings.writeBaseline, report, obstacleIn(report, images));
   return report;
 }

@@ -5,7 +5,7 @@ import { CommanderError } from 'commander';
 import { InputError, causeOf } from '../text/errors.js';
 import { printable } from '../text/quote.js';
 import { program } from './program.js';
-import { flush, watchForLostOutput } from './terminal.js';
+import { flush, printToStderr, watchForLostOutput } from './terminal.js';
 
 const COULD_NOT_RUN = 2;
 
@@ -20,7 +20,7 @@ try {
 } catch (error) {
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : COULD_NOT_RUN;
   if (!(error instanceof CommanderError)) {
-    process.stderr.write(`error: ${error instanceof InputError ? printable(error.message) : inspect(error)}\n`);
+    printToStderr([`error: ${error instanceof InputError ? printable(error.message) : inspect(error)}`]);
   }
 }
 // Watches and idle connections would keep the process alive, so it exits as soon as its output is written.

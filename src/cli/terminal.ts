@@ -20,12 +20,20 @@ export function showProgress(text: string): void {
 export function showRemarks(level: 'error' | 'warning' | 'note', remarks: readonly Remark[]): void {
   showProgress('');
   if (remarks.length === 0) return;
-  process.stderr.write(remarks.map((remark) => `${level}: ${describeRemark(remark)}\n`).join(''));
+  printToStderr(remarks.map((remark) => `${level}: ${describeRemark(remark)}`));
+}
+
+function textOf(lines: readonly string[]): string {
+  return withoutRunnerCommands(lines.map((line) => `${line}\n`).join(''));
+}
+
+export function printToStderr(lines: readonly string[]): void {
+  process.stderr.write(textOf(lines));
 }
 
 /** Prints lines that may hold users' text. No CI runner takes any of them for a command. */
 export function print(lines: readonly string[]): void {
-  printExactly(withoutRunnerCommands(lines.map((line) => `${line}\n`).join('')));
+  printExactly(textOf(lines));
 }
 
 /** Prints text in which no character may change, such as a diff. */

@@ -1,6 +1,6 @@
 // Where the keys and values of a document stand in its text. The `yaml` library gives the positions, and only those:
 // the values come from manifests/, which reads them as kubectl does.
-import { CST, Lexer, Parser } from 'yaml';
+import { CST, Parser } from 'yaml';
 
 /** A value in the text. For a value that is left empty, `token` is undefined and `start` equals `end`. */
 export interface Written {
@@ -74,10 +74,14 @@ export function rootOf(text: string): Written {
   return entryOf({ start: document?.start ?? [], value: document?.value }).value;
 }
 
-/** The comments, anchors or aliases in a piece of text, each with its first character. */
-export function tokensIn(text: string, type: 'comment' | 'anchor' | 'alias'): string[] {
-  if (!text.includes({ comment: '#', anchor: '&', alias: '*' }[type])) return [];
-  const tokens = [...new Lexer().lex(text.replace(/\r/g, '\n'))];
-  // The lexer puts a marker before each unquoted value, which may begin with any character in a block scalar.
-  return tokens.filter((token, index) => tokens[index - 1] !== CST.SCALAR && CST.tokenType(token) === type);
+/** The comments, anchors or aliases within a value, in the order of the text. */
+export function tokensIn({ token }: Written, type: 'comment' | 'anchor' | 'alias'): CST.SourceToken[] {
+  const found: CST.SourceToken[] = [];
+  const search = (part: unknown): void => {
+    if (typeof part !== 'object' || part === null) return;
+    if ('type' in part && part.type === type) found.push(part as CST.SourceToken);
+    else Object.values(part).forEach(search);
+  };
+  search(token);
+  return found.sort((a, b) => a.offset - b.offset);
 }

@@ -69,6 +69,7 @@ export class Draft {
   readonly failed: readonly Change[];
   /** The new documents, by the offsets that they had before. */
   readonly #documents = new Map<number, Document | undefined>();
+  #shifts: [number, number][] | undefined;
 
   constructor(
     readonly file: string,
@@ -105,14 +106,19 @@ export class Draft {
 
   /** The number that a line of the old text has in the new one. */
   movedLine(line: number): number {
-    let [at, position, moved] = [1, 0, line];
+    this.#shifts ??= [...this.#lineShifts()];
+    return line + (this.#shifts.findLast(([after]) => after < line)?.[1] ?? 0);
+  }
+
+  /** For each splice, the line on which it ends, and how far the lines below that one have moved. */
+  *#lineShifts(): Generator<[number, number]> {
+    let [line, position, shift] = [1, 0, 0];
     for (const { start, end, text } of this.splices) {
-      at += countLines(this.before.slice(position, end));
-      if (at >= line) break;
-      moved += countLines(text) - countLines(this.before.slice(start, end));
+      line += countLines(this.before.slice(position, end));
+      shift += countLines(text) - countLines(this.before.slice(start, end));
       position = end;
+      yield [line, shift];
     }
-    return moved;
   }
 }
 

@@ -34,6 +34,8 @@ export function spliced(text: string, splices: readonly Splice[]): string {
 
 export class DocumentText {
   readonly #root: Written;
+  /** The value that is being edited. */
+  #object: Written;
   readonly #style: Style;
   /** The names of the anchors that are in use. */
   readonly #aliases: ReadonlySet<string | undefined>;
@@ -44,9 +46,11 @@ export class DocumentText {
     readonly text: string,
     lineBreak: string,
   ) {
-    this.#root = rootOf(text);
+    this.#root = this.#object = rootOf(text);
     this.#style = new Style(text, this.#root, lineBreak);
-    this.#aliases = new Set(tokensIn(text, 'alias').map((alias) => alias.slice(1)));
+    this.#aliases = new Set(
+      text.includes('&') ? tokensIn(this.#root, 'alias').map(({ source }) => source.slice(1)) : [],
+    );
   }
 
   /** The splices that turn the value at a path from `before` into `after`. Throws Uneditable. */
@@ -60,6 +64,7 @@ export class DocumentText {
         (typeof step === 'number' ? entries[step] : entries.findLast(({ key }) => key === step))?.value ??
         this.#refuse(entries);
     }
+    this.#object = written;
     const root = { key: undefined, start: written.start, value: written };
     // The sort is stable, so at one position an inner collection's new entries stay before an outer one's.
     return [...this.#change(root, false, before, after)].sort((a, b) => a.start - b.start);
@@ -153,9 +158,11 @@ export class DocumentText {
 
   /** The comments in text that is to go. Refuses if an alias needs an anchor in it. */
   #commentsIn(start: number, end: number): string[] {
-    const piece = this.text.slice(start, end);
-    if (tokensIn(piece, 'anchor').some((anchor) => this.#aliases.has(anchor.slice(1)))) throw new Uneditable(SHARED);
-    return tokensIn(piece, 'comment');
+    const within = (type: 'anchor' | 'comment'): string[] =>
+      tokensIn(this.#object, type).flatMap(({ offset, source }) => (offset >= start && offset < end ? source : []));
+    if (!/[&#]/.test(this.text.slice(start, end))) return [];
+    if (within('anchor').some((anchor) => this.#aliases.has(anchor.slice(1)))) throw new Uneditable(SHARED);
+    return within('comment');
   }
 
   /** Replaces text, and keeps its comments on the lines above the new text. */

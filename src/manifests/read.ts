@@ -44,8 +44,6 @@ export interface Input extends Remarks {
   /** The configuration, whose `workloads` are read too. */
   readonly declared?: Declared | undefined;
   others?: OtherObject[];
-  /** How many objects were of kinds that runtimefit does not read. */
-  otherKinds?: number;
 }
 
 function collect(value: unknown, origin: Pick<Manifest, 'file' | 'source' | 'place' | 'lineOf'>, input: Input): void {
@@ -98,10 +96,7 @@ function collect(value: unknown, origin: Pick<Manifest, 'file' | 'source' | 'pla
         ),
       );
     }
-  } else {
-    input.otherKinds = (input.otherKinds ?? 0) + 1;
-    (input.others ??= []).push({ object: value, ...origin });
-  }
+  } else (input.others ??= []).push({ object: value, ...origin });
 }
 
 /** Give `fileText` if the document was parsed from that file, and was not rendered. */

@@ -28,3 +28,19 @@ export function nearMiss(word: string, candidates: readonly string[]): string | 
     digitsOf(word) === digitsOf(candidate);
   return candidates.find((candidate) => isOneSlip(word, candidate)) ?? candidates.find(isTwoSlips);
 }
+
+/**
+ * Whether the word can only be a mistyping of this one of the candidates. Many OCI runtimes are named `run` and a letter
+ * or two, and a short word between dashes names a variant, as in `kata-fc`, so a difference there may be meant.
+ */
+export function isSoleMiss(word: string, meant: string, candidates: readonly string[]): boolean {
+  const words = word.split('-');
+  const differing = meant.split('-').filter((each) => !words.includes(each));
+  if (differing.some((each) => each.length <= 2 || /^(?:run[a-z]{1,2}|[a-z]run)$/.test(each))) return false;
+  return (
+    nearMiss(
+      word,
+      candidates.filter((candidate) => candidate !== meant),
+    ) === undefined
+  );
+}

@@ -1,8 +1,14 @@
 // What the rules find in an example of docs/rules.
 import { join } from 'node:path';
+import { unreadKind } from '#dist/check/unread.js';
 import { decide, fieldOf } from '#dist/index.js';
+import { kindOf } from '#dist/kube/object.js';
 import { readState } from '#dist/manifests/read.js';
 import { decideFailure, decidePulls, validate } from '#dist/policy/decide.js';
+import { applyRules } from '#dist/policy/rule.js';
+import { unreadRules } from '#dist/policy/rules/manifests/index.js';
+import { pullReportsOf, pullSubject } from '#dist/policy/subjects/set-pulls.js';
+import { unreadPodsOf } from '#dist/report/unread.js';
 import { contextOf } from './judge.js';
 import { ROOT } from './process.js';
 
@@ -31,10 +37,12 @@ const images = {
 const OTHER_WAYS = {
   'pod-unpatched': (object, context) => validate({ object }, context).findings,
   'pod-failing': (object, context) => decideFailure({ object }, [], context).findings,
-  'set-failed': async (object, context, objects) => {
-    const { pullReportsOf, pullSubject } = await import('#dist/policy/subjects/set-pulls.js');
-    return decidePulls(pullSubject(object, pullReportsOf(objects), context.view), context).findings;
-  },
+  'set-failed': (object, context, objects) =>
+    decidePulls(pullSubject(object, pullReportsOf(objects), context.view), context).findings,
+  'workload-unread': (object, context) =>
+    kindOf(object, context.config)
+      ? undefined
+      : applyRules(unreadRules, { parts: [unreadKind(object, unreadPodsOf(object))], classes: [] }, context),
 };
 
 /** The last object is the one under review, as `check --cluster` or `audit` would see it. */

@@ -16,12 +16,12 @@ export interface CheckOptions extends CheckSettings, ReportFlags {
 
 export async function check(paths: readonly string[], options: CheckOptions): Promise<number> {
   const report = await checkPaths(paths, options, showProgress);
+  const wantsSarif = options.output === 'sarif' || options.report?.some(({ format }) => format === 'sarif');
+  const flags = { ...options, changeOf: wantsSarif ? (await import('../../fix/revision.js')).changeOf : undefined };
   for (const { format, file } of options.report ?? []) {
-    await writeFile(file, `${formatted(report, { ...options, output: format }).join('\n')}\n`).catch(
-      (error: unknown) => {
-        report.errors.push({ file, message: `the report could not be written: ${causeOf(error)}` });
-      },
-    );
+    await writeFile(file, `${formatted(report, { ...flags, output: format }).join('\n')}\n`).catch((error: unknown) => {
+      report.errors.push({ file, message: `the report could not be written: ${causeOf(error)}` });
+    });
   }
-  return publish(report, options);
+  return publish(report, flags);
 }

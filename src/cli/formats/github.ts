@@ -2,28 +2,40 @@
 import { withoutRunnerCommands, type Remark } from '../../manifests/remark.js';
 import { printable } from '../../text/quote.js';
 import { describeFinding, describeObject, type Report } from '../../report/report.js';
+import { fileAndLine, type StdinFlags } from './stdin-file.js';
 
 function escape(text: string, special: RegExp): string {
   return withoutRunnerCommands(printable(text)).replace(special, encodeURIComponent);
 }
 
-function command(level: string, title: string, { file, line, message }: Remark): string {
-  const properties = Object.entries({ file, line, title }).flatMap(([key, value]) =>
+/** GitHub shows this many annotations of each level for a step. The others are only lines of its log. */
+const MOST_SHOWN = 10;
+
+function command(level: string, title: string, { file, line, message }: Remark, stdinFile?: string): string {
+  const properties = Object.entries({ ...fileAndLine({ file, line }, stdinFile), title }).flatMap(([key, value]) =>
     value === undefined ? [] : `${key}=${escape(String(value), /[%:,]/g)}`,
   );
   return `::${level} ${properties.join()}::${escape(message, /%/g)}`;
 }
 
-export function asGithub({ findings, errors, notes }: Report): string[] {
-  return [
-    ...errors.map((error) => command('error', 'runtimefit', error)),
-    // A note says what was not checked, which a reviewer must see even when nothing failed.
-    ...notes.map((note) => command('notice', 'runtimefit', note)),
-    ...findings.map((finding) =>
-      command(finding.action === 'deny' ? 'error' : 'warning', `runtimefit/${finding.rule}`, {
-        ...finding,
-        message: `${describeObject(finding)}: ${describeFinding(finding)}`,
-      }),
-    ),
-  ];
+export function asGithub({ findings, errors, notes }: Report, { stdinFile }: StdinFlags): string[] {
+  const ofAction = (action: string): [string, Remark][] =>
+    findings
+      .filter((finding) => finding.action === action)
+      .map((finding) => [
+        `runtimefit/${finding.rule}`,
+        { ...finding, message: `${describeObject(finding)}: ${describeFinding(finding)}` },
+      ]);
+  const plain = (remark: Remark): [string, Remark] => ['runtimefit', remark];
+  // A note says what was not checked, which a reviewer must see even when nothing failed.
+  const levels = {
+    error: [...errors.map(plain), ...ofAction('deny')],
+    notice: notes.map(plain),
+    warning: ofAction('warn'),
+  };
+  return Object.entries(levels).flatMap(([level, entries]) => {
+    const message = `GitHub shows only ${MOST_SHOWN} annotations of each level, so ${entries.length - MOST_SHOWN + 1} more ${level}s are only in the step's log`;
+    const all = entries.length > MOST_SHOWN ? entries.toSpliced(MOST_SHOWN - 1, 0, plain({ message })) : entries;
+    return all.map(([title, remark]) => command(level, title, remark, stdinFile));
+  });
 }

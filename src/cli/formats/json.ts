@@ -5,19 +5,23 @@ import { total } from '../../report/summary.js';
 export function asJson(report: Report): string[] {
   const { findings, patches, classes, notJudged } = report;
   const document = {
-    findings: findings.map(({ rule, action, kind, namespace, name, field, message, file, line, overlay, pods }) => ({
-      rule,
-      action,
-      kind,
-      namespace: namespace ?? null,
-      name,
-      field,
-      message,
-      file: file ?? null,
-      line: line ?? null,
-      overlay,
-      pods,
-    })),
+    findings: findings.map(
+      ({ rule, action, kind, namespace, name, field, message, file, line, overlay, release, pods, edits }) => ({
+        rule,
+        action,
+        kind,
+        namespace: namespace ?? null,
+        name,
+        field,
+        message,
+        file: file ?? null,
+        line: line ?? null,
+        overlay,
+        release,
+        pods,
+        edits,
+      }),
+    ),
     patches: patches.map(({ kind, namespace, name, patch }) => ({ kind, namespace: namespace ?? null, name, patch })),
     classes,
     notJudged: notJudged.map(({ reason, kind, namespace, name, file, line }) => ({
@@ -32,6 +36,7 @@ export function asJson(report: Report): string[] {
       judged: report.objects,
       notJudged: total(notJudged.map(({ count }) => count)),
       skipped: total(report.skipped.values()),
+      skippedKinds: Object.fromEntries(report.skippedKinds),
       skippedFiles: report.skippedFiles,
       baselined: report.baselined,
       errors: report.errors.length,

@@ -7,17 +7,24 @@ import { describeIdentity, describePods, type Located, type Report } from '../..
 import { summaryLines } from '../../report/summary.js';
 import { clip } from '../../text/quote.js';
 import { CLASS_HEADER, classCells } from './class-cells.js';
-import { code, markdownTable, prose } from './markdown-text.js';
+import { COMMENT_LIMIT, SUMMARY_LIMIT, markdownPage } from './markdown-page.js';
+import { code, prose } from './markdown-text.js';
+
+/** How many of the objects that share a finding's cause are named. */
+const MOST_OBJECTS = 30;
 
 function objectCell(item: Located): string {
   const place = [item.file, item.line].filter((part) => part !== undefined).join(':');
-  const overlay = item.overlay === undefined ? '' : `, rendered from ${code(item.overlay)}`;
+  const source = item.release ?? item.overlay;
+  const overlay = source === undefined ? '' : `, rendered from ${code(source)}`;
   return code(clip(describeIdentity(item), 340)) + (place === '' ? '' : ` at ${code(place)}`) + overlay;
 }
 
 function findingRow(group: Group, verbose: boolean): string[] {
   const [{ action, rule, field, message }] = group;
-  const objects = group.map((finding) => objectCell(finding) + prose(describePods(finding, verbose)));
+  const named = verbose ? group : group.slice(0, MOST_OBJECTS);
+  const objects = named.map((finding) => objectCell(finding) + prose(describePods(finding, verbose)));
+  if (named.length < group.length) objects.push(`and ${group.length - named.length} more with the same cause`);
   return [
     action === 'deny' ? '**deny**' : 'warn',
     objects.join('<br>'),
@@ -26,47 +33,47 @@ function findingRow(group: Group, verbose: boolean): string[] {
   ];
 }
 
-function section(title: string, header: readonly string[], rows: readonly (readonly string[])[]): string[] {
-  return rows.length === 0 ? [] : [`### ${title}`, '', ...markdownTable(header, rows)];
-}
-
 function remarkRow(level: string): (remark: Remark) => string[] {
   return (remark) => [level, prose(describeRemark(remark))];
 }
 
 /** Errors and notes are part of the page, because its readers do not see standard error. */
-export function asMarkdown(report: Report, { verbose }: { readonly verbose?: true }): string[] {
+function page(report: Report, verbose: boolean, limit: number): string[] {
   const { findings, patches, notJudged, errors, notes } = report;
-  const [verdict = '', ...rest] = summaryLines(report).reverse();
+  const [verdict = '', ...rest] = summaryLines(report, verbose).reverse();
   const denialsFirst = ['deny', 'warn'].flatMap((action) => findings.filter((finding) => finding.action === action));
-  return [
-    '## runtimefit',
-    '',
-    ...[`**${verdict}**`, ...rest].flatMap((line) => [line, '']),
-    ...section(
-      'Findings',
-      ['Action', 'Object', 'Finding', 'Rule'],
-      groupByCause(denialsFirst).map((group) => findingRow(group, verbose === true)),
-    ),
-    ...section(
-      'Errors and notes',
-      ['Level', 'Message'],
-      [...errors.map(remarkRow('**error**')), ...notes.map(remarkRow('note'))],
-    ),
-    ...section(
-      'Not fully checked',
-      ['Object', 'Reason'],
-      notJudged.map((item) => [objectCell(item), `An object ${GAPS[item.reason]}`]),
-    ),
-    ...section(
-      'Patches',
-      ['Object', 'What the webhook does to its pods'],
-      patches.map((item) => [objectCell(item), prose(describePatch(item.patch))]),
-    ),
-    ...section(
-      'Classes',
-      CLASS_HEADER,
-      classCells(report).map((cells) => cells.map(code)),
-    ),
+  const head = ['## runtimefit', '', ...[`**${verdict}**`, ...rest].flatMap((line) => [line, ''])];
+  const sections = [
+    {
+      title: 'Findings',
+      header: ['Action', 'Object', 'Finding', 'Rule'],
+      rows: groupByCause(denialsFirst).map((group) => findingRow(group, verbose)),
+    },
+    {
+      title: 'Errors and notes',
+      header: ['Level', 'Message'],
+      rows: [...errors.map(remarkRow('**error**')), ...notes.map(remarkRow('note'))],
+    },
+    {
+      title: 'Not fully checked',
+      header: ['Object', 'Reason'],
+      rows: notJudged.map((item) => [objectCell(item), `An object ${GAPS[item.reason]}`]),
+    },
+    {
+      title: 'Patches',
+      header: ['Object', 'What the webhook does to its pods'],
+      rows: patches.map((item) => [objectCell(item), prose(describePatch(item.patch))]),
+    },
+    { title: 'Classes', header: CLASS_HEADER, rows: classCells(report).map((cells) => cells.map(code)) },
   ];
+  return markdownPage(head, sections, limit);
+}
+
+/** It fits a job's summary, unless `verbose` asks for everything. */
+export function asMarkdown(report: Report, { verbose }: { readonly verbose?: true }): string[] {
+  return page(report, verbose === true, verbose ? Infinity : SUMMARY_LIMIT);
+}
+
+export function asComment(report: Report): string[] {
+  return page(report, false, COMMENT_LIMIT);
 }

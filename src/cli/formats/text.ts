@@ -48,6 +48,6 @@ export function asText(report: Report, { verbose }: { readonly verbose?: true })
       `${heading(item, paint('green', item.kind === 'Pod' ? 'patch' : 'patch each pod of'))}: ${describePatch(item.patch)}`,
       ...(verbose ? [`  ${printable(JSON.stringify(item.patch))}`] : []),
     ]),
-    ...summaryLines(report),
+    ...summaryLines(report, verbose === true),
   ];
 }

@@ -13,26 +13,35 @@ const running = (runtime, object) => ({
 const docker = (name, release) => running('docker://24.0.7', node(name, release));
 const labelled = (name, handlers, labels) => linux(name, handlers, { labels });
 const KATA = runtimeClass('a', 'kata');
+const use = (value) => [{ op: 'replace', path: '/handler', value }];
+const move = (from, value) => [
+  { op: 'remove', path: from },
+  { op: 'add', path: '/handler', value },
+];
 const NO_LABEL = 'or label the nodes that have it';
 
 // prettier-ignore
 const TABLE = {
   'handler-invalid': [
-    { name: 'upper case and an underscore', object: runtimeClass('a', 'Runhcs_Process'), action: 'deny', message: 'handler: "Runhcs_Process" cannot name a handler, which is at most 63 lower-case letters, digits and inner "-". Use "runhcs-wcow-process"' },
-    { name: 'a runtime type', object: runtimeClass('a', 'io.containerd.runsc.v1'), action: 'deny', message: 'Use "runsc"' },
+    { name: 'upper case and an underscore', object: runtimeClass('a', 'Runhcs_Process'), action: 'deny', message: 'handler: "Runhcs_Process" cannot name a handler, which is at most 63 lower-case letters, digits and inner "-". Use "runhcs-wcow-process"', edits: use(PROCESS) },
+    { name: 'a runtime type', object: runtimeClass('a', 'io.containerd.runsc.v1'), action: 'deny', message: 'Use "runsc"', edits: use('runsc') },
     { name: "a shim's path", object: runtimeClass('a', '/usr/bin/containerd-shim-kata-v2'), action: 'deny', message: 'Use "kata"' },
-    { name: 'a trailing space', object: runtimeClass('a', 'runc '), action: 'deny', message: 'Use "runc"' },
-    { name: '64 characters', object: runtimeClass('a', 'a'.repeat(64)), action: 'deny', message: 'Use a name such as "runc"' },
+    { name: 'a trailing space', object: runtimeClass('a', 'runc '), action: 'deny', message: 'Use "runc"', edits: use('runc') },
+    { name: '64 characters', object: runtimeClass('a', 'a'.repeat(64)), action: 'deny', message: 'Use a name such as "runc"', edits: [] },
     { name: 'an unrendered template', object: runtimeClass('a', '{{ .Values.handler }}'), action: 'deny', message: 'unrendered template' },
-    { name: 'a number', object: runtimeClass('a', 7), action: 'deny', message: 'must be text, not 7' },
+    { name: 'a number', object: runtimeClass('a', 7), action: 'deny', message: 'must be text, not 7', edits: [] },
     { name: 'no handler in a Windows class', object: runtimeClass('windows', null), action: 'deny', message: 'as in "handler: runhcs-wcow-process"' },
-    { name: 'a handler under spec', object: { ...runtimeClass('a', null), spec: { handler: 'runc' } }, action: 'deny', message: 'Move spec.handler ("runc") to a top-level "handler"' },
-    { name: 'a handler under metadata', object: { ...runtimeClass('a', null), metadata: { name: 'a', handler: 'spin' } }, action: 'deny', message: 'Move metadata.handler ("spin") to a top-level "handler"' },
-    { name: 'no handler in a class named after one', object: runtimeClass('spin', null), action: 'deny', message: 'as in "handler: spin"' },
+    { name: 'a handler under spec', object: { ...runtimeClass('a', null), spec: { handler: 'runc' } }, action: 'deny', message: 'Move spec.handler ("runc") to a top-level "handler"', edits: move('/spec', 'runc') },
+    { name: 'scheduling under spec too', object: { ...runtimeClass('a', null), spec: { handler: 'runc', scheduling: {} } }, action: 'deny', message: '"handler", and scheduling with it', edits: [...move('/spec', 'runc'), { op: 'add', path: '/scheduling', value: {} }] },
+    { name: 'an unknown field under spec too', object: { ...runtimeClass('a', null), spec: { handler: 'runc', nodeSelector: {} } }, action: 'deny', message: 'Move spec.handler', edits: [] },
+    { name: 'two misplaced handlers', object: { ...runtimeClass('a', null), runtimeHandler: 'kata', spec: { handler: 'runc' } }, action: 'deny', message: 'Move', edits: [] },
+    { name: 'words of two known handlers', object: runtimeClass('a', 'Runhcs_WCOW'), action: 'deny', message: 'Use "runhcs-wcow-process"', edits: [] },
+    { name: 'a handler under metadata', object: { ...runtimeClass('a', null), metadata: { name: 'a', handler: 'spin' } }, action: 'deny', message: 'Move metadata.handler ("spin") to a top-level "handler"', edits: move('/metadata/handler', 'spin') },
+    { name: 'no handler in a class named after one', object: runtimeClass('spin', null), action: 'deny', message: 'as in "handler: spin"', edits: [] },
     { name: 'upper case in v1alpha1', object: alpha({ spec: { runtimeHandler: 'Kata' } }), action: 'deny', message: 'spec.runtimeHandler: "Kata"' },
-    { name: 'a top-level handler in v1alpha1', object: alpha({ handler: 'kata' }), action: 'deny', message: 'to spec.runtimeHandler' },
+    { name: 'a top-level handler in v1alpha1', object: alpha({ handler: 'kata' }), action: 'deny', message: 'to spec.runtimeHandler', edits: [{ op: 'remove', path: '/handler' }, { op: 'add', path: '/spec', value: { runtimeHandler: 'kata' } }] },
     { name: 'an empty handler in v1alpha1', object: alpha({ spec: { runtimeHandler: '' } }) },
-    { name: 'upper case in v1beta1', object: { ...runtimeClass('a', 'B'), apiVersion: 'node.k8s.io/v1beta1' }, action: 'deny', message: 'Use "b"' },
+    { name: 'upper case in v1beta1', object: { ...runtimeClass('a', 'B'), apiVersion: 'node.k8s.io/v1beta1' }, action: 'deny', message: 'Use "b"', edits: [] },
     { name: '63 characters', object: runtimeClass('a', 'a'.repeat(63)) },
   ],
   'handler-changed': [
@@ -46,9 +55,12 @@ const TABLE = {
     { name: 'a dot in a pattern is literal', object: runtimeClass('a', 'runxc'), setting: { config: { handlers: { allowed: ['run.c'] } } }, action: 'deny', message: 'is not allowed' },
   ],
   'handler-typo': [
-    { name: 'a dropped letter', object: runtimeClass('a', 'runhcs-wcow-proces'), setting: { state: [windows('w')] }, action: 'deny', message: 'Use "runhcs-wcow-process"' },
-    { name: 'swapped letters', object: runtimeClass('a', 'ktaa'), setting: { state: [linux('l', ['kata'])] }, action: 'deny', message: 'Use "kata"' },
-    { name: 'no nodes known', object: runtimeClass('a', 'runhcs-wcow-proces'), action: 'warn', message: 'looks like a mistyping of "runhcs-wcow-process"' },
+    { name: 'a dropped letter', object: runtimeClass('a', 'runhcs-wcow-proces'), setting: { state: [windows('w')] }, action: 'deny', message: 'Use "runhcs-wcow-process"', edits: use(PROCESS) },
+    { name: 'swapped letters', object: runtimeClass('a', 'ktaa'), setting: { state: [linux('l', ['kata'])] }, action: 'deny', message: 'Use "kata"', edits: use('kata') },
+    { name: 'one slip from two handlers', object: runtimeClass('a', 'spon'), setting: { state: [linux('l', ['spin', 'spun'])] }, action: 'deny', message: 'Use "spin"', edits: [] },
+    { name: 'what may be another OCI runtime', object: runtimeClass('a', 'runq'), setting: { state: [linux('l', ['runc'])] }, action: 'deny', message: 'Use "runc"', edits: [] },
+    { name: 'what may be another variant', object: runtimeClass('a', 'kata-tc'), setting: { state: [linux('l', ['kata-fc'])] }, action: 'deny', message: 'Use "kata-fc"', edits: [] },
+    { name: 'no nodes known', object: runtimeClass('a', 'runhcs-wcow-proces'), action: 'warn', message: 'looks like a mistyping of "runhcs-wcow-process"', edits: use(PROCESS) },
     { name: 'one node reports no handlers', object: runtimeClass('a', 'runhcs-wcow-proces'), setting: { state: [windows('w'), node('silent', 2022)] }, action: 'warn', message: 'Use "runhcs-wcow-process"' },
     { name: 'no node reports handlers', object: runtimeClass('a', 'runhcs-wcow-proces'), setting: { state: [node('w', 2022)] }, action: 'warn', message: 'Use "runhcs-wcow-process"' },
     { name: 'two mistakes in a long name', object: runtimeClass('a', 'runhcs-wcow-procesor'), action: 'warn', message: 'Use "runhcs-wcow-process"' },
@@ -60,7 +72,7 @@ const TABLE = {
   ],
   'handler-unknown': [
     { name: 'a missing sandbox is never swapped for runc', object: runtimeClass('a', 'runsc'), setting: { state: [linux('l', ['runc'])] }, action: 'warn', message: /^(?!.*"runc").*Install its runtime there, or point/ },
-    { name: 'a mistyping of a handler that is missing too', object: runtimeClass('a', 'nvidai'), setting: { state: [linux('l', ['runc'])] }, action: 'warn', message: 'if you meant "nvidia"' },
+    { name: 'a mistyping of a handler that is missing too', object: runtimeClass('a', 'nvidai'), setting: { state: [linux('l', ['runc'])] }, action: 'warn', message: 'if you meant "nvidia"', edits: [] },
     { name: 'another version is not suggested', object: runtimeClass('a', 'kata-v3'), setting: { state: [linux('l', ['kata-v2'])] }, action: 'warn', message: /^(?!.*kata-v2)/ },
     { name: 'a mistyping in an update', object: runtimeClass('a', 'ktaa'), setting: { state: [linux('l', ['kata'])], old: runtimeClass('a', 'ktaa') }, action: 'warn', message: 'if you meant "kata"' },
     { name: "a Linux node's Windows handler does not count", object: runtimeClass('a'), setting: { state: [linux('k3s', [PROCESS]), windows('w', 2022, { handlers: [HYPERV] })] }, action: 'warn', message: 'the 1 node' },
@@ -124,8 +136,13 @@ holds(
   fc.array(fc.tuple(fc.boolean(), labels), { maxLength: 5 }),
   (nodes) => {
     const state = nodes.map(([has, ofNode], n) => labelled(`n${n}`, [has ? 'kata' : 'runc'], ofNode));
-    const [, key, value] = /add (\S+): "(.*)" to/.exec(judge(KATA, { state }).findings[0]?.message) ?? [];
-    return key === undefined || nodes.every(([has, ofNode]) => has === (ofNode[key] === value));
+    const { message = '' } = judge(KATA, { state }).findings[0] ?? {};
+    const separates = ([key, value]) => nodes.every(([has, ofNode]) => has === (ofNode[key] === value));
+    const offered = ([key, value]) => message.includes(`add ${key}: "${value}" to`);
+    return state
+      .flatMap(({ metadata }) => Object.entries(metadata.labels))
+      .filter(offered)
+      .every(separates);
   },
 );
 

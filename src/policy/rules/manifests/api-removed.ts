@@ -12,21 +12,26 @@ const REMOVED = new Map<string, readonly [minor: number, successor: string]>([
   ['node.k8s.io/v1beta1', [25, 'node.k8s.io/v1']],
 ]);
 
+/** What else must change with the version. The other versions have the same fields and defaults as their successors. */
 const ALSO = new Map([
   ['node.k8s.io/v1alpha1', ', with spec.runtimeHandler as a top-level handler'],
   ...['extensions/v1beta1', 'apps/v1beta1'].map((version) => [version, ', which also needs spec.selector'] as const),
 ]);
 
-/** An API server is never older than a kubelet, so the newest kubelet gives a lower bound. Zero means unknown. */
+/**
+ * An API server is never older than a kubelet, so the newest kubelet gives a lower bound. A cluster of unknown
+ * version is taken to be no older than 1.16.
+ */
 function clusterMinor({ kubernetesVersion, view }: Context): number {
   const versions =
     kubernetesVersion === undefined
       ? Array.from(view.nodes.values(), (node) => node.kubeletVersion)
       : [kubernetesVersion];
-  return [...new Set(versions)].reduce(
+  const known = [...new Set(versions)].reduce(
     (newest, version) => Math.max(newest, Number(/^v?1\.(\d+)/.exec(version ?? '')?.[1] ?? 0)),
     0,
   );
+  return known || 16;
 }
 
 export const apiRemoved: Rule<JsonObject> = {
@@ -37,11 +42,13 @@ export const apiRemoved: Rule<JsonObject> = {
     const apiVersion = asText(object.apiVersion);
     const [minor, successor] = REMOVED.get(apiVersion) ?? [];
     if (minor === undefined || clusterMinor(context) < minor) return;
+    const also = ALSO.get(apiVersion);
     yield {
       path: ['apiVersion'],
       value: apiVersion,
       cause: apiVersion,
-      message: `${apiVersion} was removed in Kubernetes 1.${minor}, so this cluster refuses the object. Use ${successor ?? ''}${ALSO.get(apiVersion) ?? ''}`,
+      message: `${apiVersion} was removed in Kubernetes 1.${minor}, so this cluster refuses the object. Use ${successor ?? ''}${also ?? ''}`,
+      edits: also ? undefined : [{ op: 'replace', path: '/apiVersion', value: successor }],
     };
   },
 };

@@ -1,4 +1,5 @@
-import { asList, asObject, at } from '../../../kube/json.js';
+import { pointerTo } from '../../../kube/edit.js';
+import { asList, asObject, asText, at, type JsonObject } from '../../../kube/json.js';
 import { BUILD_ANNOTATION, BUILD_LABEL, ISOLATION_ANNOTATION } from '../../../kube/names.js';
 import type { Path } from '../../../kube/path.js';
 import { PREFERRED_PATH, TERMS_PATH, type Term } from '../../../kube/scheduling.js';
@@ -25,26 +26,59 @@ function isComparison({ key, operator }: Requirement): boolean {
   return key === BUILD_LABEL && (operator === 'Gt' || operator === 'Lt');
 }
 
-function* valueFault(value: string, path: Path, harmless: boolean, context: Context, where = ''): Generator<Fault> {
+/** A value of the build label, and where it is written. */
+interface Use {
+  readonly value: string;
+  readonly path: Path;
+  readonly harmless: boolean;
+  /** The fields that hold the value, if they are not at `path` itself. */
+  readonly fields?: readonly Path[];
+  /** The class that a pod has the value from. */
+  readonly className?: string | undefined;
+}
+
+function* valueFault({ value, path, harmless, fields = [path], className }: Use, context: Context): Generator<Fault> {
   if (buildOfLabel(value) !== undefined) return;
   const meant = context.config.windows.releases.parse(value);
   const onNode = existingBuilds(context).includes(value);
   const harm = onNode ? 'only nodes labelled by hand match it' : 'it matches no node';
   const fix =
     meant === undefined ? 'Use "10.0.<build>", as in "10.0.20348" for Server 2022' : `Use "${labelOf(meant)}"`;
+  const where = className === undefined ? '' : ` in the class ${quote(className)}`;
+  // A selector that matches a node today would lose it.
+  const isCertain = meant !== undefined && !onNode && className === undefined;
   yield {
     path,
     value,
     message: `no kubelet sets ${quote(value)}, so ${harm}. ${fix}${where}`,
     uncertain: harmless || onNode,
+    edits: isCertain
+      ? fields.map((field) => ({ op: 'replace', path: pointerTo(field), value: labelOf(meant) }))
+      : undefined,
   };
+}
+
+/** The items that have this value, in the list at a path. */
+function itemsWith(value: string, template: JsonObject, path: Path): Path[] {
+  const list = path.reduce<unknown>(
+    (held, step) => (typeof step === 'number' ? asList(held)[step] : asObject(held)[step]),
+    template,
+  );
+  const items: Path[] = [];
+  for (const [index, item] of asList(list).entries()) {
+    if (asText(item) === value && items.push([...path, index]) === MOST_FAULTS) break;
+  }
+  return items;
 }
 
 /** Reports the first few faults of a node affinity, which may list many thousands of values. */
 class AffinityFaults {
   readonly #left = { harmless: MOST_FAULTS, harmful: MOST_FAULTS };
 
-  constructor(private readonly context: Context) {}
+  constructor(
+    private readonly template: JsonObject,
+    private readonly context: Context,
+  ) {}
 
   *of(requirements: readonly Requirement[], path: Path, isTermHarmless: boolean): Generator<Fault> {
     for (const [index, requirement] of requirements.entries()) {
@@ -54,8 +88,12 @@ class AffinityFaults {
       const kind = harmless ? 'harmless' : 'harmful';
       if (!isComparison(requirement)) {
         for (const value of values) {
-          if (buildOfLabel(value) === undefined && this.#left[kind]-- > 0)
-            yield* valueFault(value, [...path, 'matchExpressions', index, 'values'], harmless, this.context);
+          if (buildOfLabel(value) !== undefined || this.#left[kind]-- <= 0) continue;
+          const list = [...path, 'matchExpressions', index, 'values'];
+          yield* valueFault(
+            { value, path: list, harmless, fields: itemsWith(value, this.template, list) },
+            this.context,
+          );
         }
       } else if (this.#left[kind]-- > 0) {
         yield {
@@ -84,7 +122,8 @@ export const classBuildInvalid: Rule<ClassSubject> = {
       yield { path: ['metadata', 'annotations', ISOLATION_ANNOTATION], value: isolation, message };
     }
     const selected = scheduling.nodeSelector.get(BUILD_LABEL);
-    if (selected !== undefined) yield* valueFault(selected, subject.selectorPath(BUILD_LABEL), false, context);
+    if (selected !== undefined)
+      yield* valueFault({ value: selected, path: subject.selectorPath(BUILD_LABEL), harmless: false }, context);
   },
 };
 
@@ -95,8 +134,11 @@ export const podBuildInvalid: Rule<PodSubject> = {
     const { hostProcess } = pod;
     const selected = scheduling.nodeSelector.get(BUILD_LABEL);
     if (selected !== undefined) {
-      const where = subject.inherits(BUILD_LABEL) ? ` in the class ${quote(pod.className)}` : '';
-      yield* valueFault(selected, ['spec', 'nodeSelector', BUILD_LABEL], hostProcess, context, where);
+      const className = subject.inherits(BUILD_LABEL) ? pod.className : undefined;
+      yield* valueFault(
+        { value: selected, path: ['spec', 'nodeSelector', BUILD_LABEL], harmless: hostProcess, className },
+        context,
+      );
     }
     if (pod.spec.affinity === undefined) return;
 
@@ -105,7 +147,7 @@ export const podBuildInvalid: Rule<PodSubject> = {
       (!term.matchExpressions.some(isComparison) || existing.some((value) => /^\d+$/.test(value))) &&
       (buildsOfTerm(term)?.some((value) => buildOfLabel(value) !== undefined || existing.includes(value)) ?? true);
     const harmless = hostProcess || liveTerms(scheduling).some(canMatch);
-    const faults = new AffinityFaults(context);
+    const faults = new AffinityFaults(pod.template, context);
     for (const [index, term] of (scheduling.terms ?? []).entries()) {
       yield* faults.of(term.matchExpressions, ['spec', ...TERMS_PATH, index], harmless);
     }
