@@ -79,15 +79,17 @@ function conflictOf(claim: Claim, own: Scheduling, { needs, os, context }: Writi
 }
 
 /** The pod needs nothing more to stay among the nodes that the claim admits. */
-function isMet(claim: Claim, placement: Placement, candidate: Candidate, { setting, context }: Writing): boolean {
+function isMet(claim: Claim, placement: Placement, candidate: Candidate, { os, setting, context }: Writing): boolean {
   const { part, admits } = claim;
-  const { scheduling, additions } = placement;
+  const { scheduling } = placement;
   const selected = scheduling.nodeSelector.get(PARTS[part]);
   if (selected !== undefined) return admits(selected);
-  const insists = claim.insists || (candidate.hasExclusions && candidate.earlier?.some((old) => old.part === part));
+  // A class's name may suggest Windows in vain, and its pods then need no build.
+  const isWanted = claim.insists && (part !== 'build' || os === 'windows' || claim.form !== undefined);
+  const insists = isWanted || (candidate.hasExclusions && candidate.earlier?.some((old) => old.part === part));
   if (!insists && withinReach(placement, candidate).every(({ sample }) => admitsNode(claim, sample))) return true;
   if (part === 'os' || (part === 'build' && !scheduling.terms)) return false;
-  if (setting === 'exact' && isOfClass(claim) && !additions.some((addition) => addition.part === part)) return false;
+  if (setting === 'exact' && isOfClass(claim)) return false;
   return valuesOf(part, context).every((value) => admits(value) || !allowsLabel(scheduling, PARTS[part], value));
 }
 
@@ -104,9 +106,13 @@ function shutsOutAll(claim: Claim, before: Selection, test: (node: Node) => bool
   });
 }
 
-function hasWitness({ part, source, witness }: Claim, before: Selection, after: Selection, needs: Needs): boolean {
+function hasWitness(claim: Claim, before: Selection, after: Selection, needs: Needs): boolean {
+  const { part, source, witness } = claim;
   if (witness === 'none') return true;
-  const runs = ({ sample }: NodeGroup): boolean => needs.runsOnNode(sample, source === 'tag' ? 'tag' : 'image');
+  // A class's build has already given way to the images where it must.
+  const isOfImages = part !== 'build' || !isOfClass(claim);
+  const runs = ({ sample }: NodeGroup): boolean =>
+    !isOfImages || needs.runsOnNode(sample, source === 'tag' ? 'tag' : 'image');
   if (witness === 'reached') return reachable(after).some(runs);
   const witnesses = usable(after).filter((group) => valueOn(group.sample, part) !== undefined && runs(group));
   // A hint must not take a pod from the nodes that may have its handler, and leave it those that lack it.
