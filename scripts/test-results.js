@@ -13,7 +13,7 @@ function failureOf({ fullname, diag }) {
   const details = [
     at && `at ${at.fileName}:${at.lineNumber}\n`,
     diff ?? source,
-    Object.keys(rest).length > 0 && dump(rest),
+    Object.keys(rest).length > 0 && dump(rest, { skipInvalid: true }),
     !diff && stack,
   ];
   return { name: fullname, details: linesOf(details.filter(Boolean).join('')).slice(0, MOST_LINES).join('\n') };

@@ -61,7 +61,7 @@ if (missing.length > 0) {
 const firstBlock = randomInt(1000);
 
 async function run(file, index) {
-  const env = { PATH: path, TAP_TIMEOUT: 1200, TAP_GREP: options.grep, TEST_PORT_BLOCK: firstBlock + index };
+  const env = { PATH: path, TAP_TIMEOUT: 900, TAP_GREP: options.grep, TEST_PORT_BLOCK: firstBlock + index };
   const started = performance.now();
   const child = spawn(process.execPath, [file], { env: { ...process.env, ...env }, stdio: ['ignore', 'pipe', 'pipe'] });
   const [stdout, stderr, [code, signal]] = await Promise.all([

@@ -16,10 +16,12 @@ export const CONTROL_PLANE = ['etcd', 'kube-apiserver', 'kube-scheduler', 'kube-
 const FROM_CONDA = [...CONTROL_PLANE, 'crane'];
 /** These have a prefix of their own, and come last on PATH, because they bring a Python that must not hide the user's. */
 const EXTRAS = ['podman', 'skopeo', 'pre-commit', 'actionlint'];
+/** It has a prefix of its own, so that conda need not find a version of it that suits Podman's. */
+const BUILDAH = 'buildah';
 /** The programs that come from Debian, each with the name of its package. */
 const FROM_DEBIAN = { 'docker-registry': 'docker-registry', promtool: 'prometheus' };
 
-export const PROGRAMS = [...FROM_CONDA, ...EXTRAS, ...Object.keys(FROM_DEBIAN)];
+export const PROGRAMS = [...FROM_CONDA, ...EXTRAS, BUILDAH, ...Object.keys(FROM_DEBIAN)];
 
 export function isOnPath(program, path = process.env.PATH) {
   return path.split(delimiter).some((folder) => existsSync(join(folder, program)));
@@ -82,6 +84,7 @@ export function provideTools(wanted = PROGRAMS) {
     folders.splice(-1, 0, kubernetesTools(VERSIONS.newest));
   for (const program of lacking()) if (program in FROM_DEBIAN) folders.push(fromDebian(program));
   if (lacking().some((program) => EXTRAS.includes(program))) folders.push(fromConda('extras', EXTRAS, EXTRAS));
+  if (lacking().includes(BUILDAH)) folders.push(fromConda(BUILDAH, [BUILDAH], [BUILDAH]));
   return { path: folders.join(delimiter), missing: lacking() };
 }
 

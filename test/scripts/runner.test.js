@@ -8,7 +8,7 @@ const withTap = (code) => `import t from '${import.meta.resolve('tap')}';\n${cod
 const folder = tempFolder({
   'package.json': { type: 'module' },
   'good/passes.test.js': withTap(`t.ok(1, 'a detail'); t.test('later', { skip: 'needs a moon' }, async () => {});`),
-  'bad/fails.test.js': withTap(`t.test('sums', async (t) => t.equal(1 + 1, 3, 'one and one'));`),
+  'bad/fails.test.js': withTap(`t.test('sums', async (t) => t.equal(1 + 1, 3, 'one and one', { seen: new Map() }));`),
   'bad/crashes.test.js': `throw new Error('no such export');`,
   'bad/exits.test.js': withTap(`t.pass(); process.kill(process.pid, 'SIGKILL');`),
   'bad/empty.test.js': '',
