@@ -1,8 +1,8 @@
 apiVersion: v2
 name: runtimefit
-description: An admission webhook that checks RuntimeClasses and PinnedImageSets, and keeps pods off nodes that cannot run them
+description: An admission webhook that keeps pods on the nodes that can run them, and rejects RuntimeClasses and PinnedImageSets that cannot work
 type: application
-version: 0.1.0
-appVersion: 0.1.0
+version: 0.2.0
+appVersion: 0.2.0
 kubeVersion: '>=1.29.0-0'
-keywords: [admission, webhook, runtimeclass, windows, openshift]
+keywords: [admission, webhook, runtimeclass, scheduling, arm64, karpenter, windows, openshift]
