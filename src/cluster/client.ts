@@ -1,4 +1,5 @@
 // The API server's verbs, in raw JSON. The Kubernetes library's typed calls drop the fields that they do not know.
+import type { IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { setImmediate } from 'node:timers/promises';
 import { asList, asName, asObject, at, parseJson, type JsonObject } from '../kube/json.js';
@@ -67,6 +68,11 @@ export type OnEvent = (type: string, object: JsonObject) => void;
 /** The API server lists objects in the order of this key. */
 function storageKey(object: JsonObject): string {
   return `${namespaceOf(object) ?? ''}/${nameOf(object)}`;
+}
+
+/** A page that waits for its turn is kept as bytes, outside the heap, and is decoded in one step. */
+async function bytesOf(response: IncomingMessage): Promise<Buffer> {
+  return Buffer.concat(await response.toArray());
 }
 
 export class ApiClient {
@@ -142,10 +148,10 @@ export class ApiClient {
   /** Lists the collection at any path. The API server prepares the next page while the caller works on this one. */
   async *pages(path: string, options: ListOptions = {}): AsyncGenerator<Page> {
     const { labelSelector, fieldSelector, limit = PAGE_SIZE, metadataOnly, signal } = options;
-    const fetchPage = (token?: string): Promise<string> => {
+    const fetchPage = (token?: string): Promise<Buffer> => {
       const query = { limit: String(limit), labelSelector, fieldSelector, continue: token };
       const accept = metadataOnly ? METADATA_ONLY : undefined;
-      const content = this.#transport.send('GET', path, { query, accept, signal }, text);
+      const content = this.#transport.send('GET', path, { query, accept, signal }, bytesOf);
       // A failure is thrown when the caller asks for this page, which it may never do.
       content.catch(() => undefined);
       return content;
@@ -153,7 +159,7 @@ export class ApiClient {
     let resourceVersion: string | undefined;
     let lastKey = '';
     let restarts = 0;
-    for (let coming: Promise<string> | undefined = fetchPage(); coming;) {
+    for (let coming: Promise<Buffer> | undefined = fetchPage(); coming;) {
       let page: JsonObject;
       try {
         page = parsePage(await coming, path);
@@ -217,8 +223,8 @@ export class ApiClient {
 }
 
 /** A login page or another service's answer must not pass for an empty list. */
-function parsePage(content: string, path: string): JsonObject {
-  const page = asObject(parseJson(content));
+function parsePage(content: Buffer, path: string): JsonObject {
+  const page = asObject(parseJson(content.toString()));
   if ('items' in page) return page;
   throw new ApiError(`the answer for ${path} is not a Kubernetes list. Check the server's address in the kubeconfig`);
 }

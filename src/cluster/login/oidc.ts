@@ -2,8 +2,8 @@
 import { readFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { dump, load } from 'js-yaml';
-import writeFileAtomic from 'write-file-atomic';
 import { asName, asObject, asText, at, parseJson, type JsonObject } from '../../kube/json.js';
+import { replaceFile } from '../../manifests/replace-file.js';
 import { causeOf } from '../../text/errors.js';
 import { clip, quote } from '../../text/quote.js';
 import { fieldsOf, readPem, type UserEntry } from '../kubeconfig.js';
@@ -84,7 +84,7 @@ export function oidcLogin(user: UserEntry): Login {
     // A provider may take each refresh token only once, so without the new one kubectl would be logged out.
     const latest = readFile();
     Object.assign(latest.settings, tokens);
-    await writeFileAtomic(user.file, dump(latest.content, { lineWidth: -1 }));
+    await replaceFile(user.file, dump(latest.content, { lineWidth: -1 }));
     return proofOf((token = asText(tokens['id-token'])));
   };
   return renewingLogin(renew, proofOf(token));
