@@ -4,10 +4,8 @@ import type { State } from '../gather/cluster/state.js';
 import { asText } from '../kube/json.js';
 import { holdsPods } from '../kube/kinds.js';
 import { nameOf } from '../kube/object.js';
-import { decide, hasUnknownClass, podsToJudge, type Decision, type Request } from '../policy/decide.js';
-import { conclude } from '../policy/decision.js';
-import { applyRules, type Context } from '../policy/rule.js';
-import { unreadRules } from '../policy/rules/manifests/index.js';
+import { decide, decideUnread, hasUnknownClass, podsToJudge, type Decision, type Request } from '../policy/decide.js';
+import type { Context } from '../policy/rule.js';
 import type { Snapshot } from '../policy/view.js';
 import { GAPS, coverageOf } from '../report/coverage.js';
 import { describeIdentity, type Located, type Report } from '../report/report.js';
@@ -97,7 +95,7 @@ class Judge {
   judgeUnread(item: UnreadObject): void {
     const { context, report } = this;
     const identity = locate(item, namespaceIn(item));
-    const decision = conclude(applyRules(unreadRules, item, context), [item.object, item.release?.object], context);
+    const decision = decideUnread({ object: item.object, owner: item.release?.object }, item, context);
     this.#addFindings(decision, item, identity);
     report.tally('unread', { ...identity, line: item.lineOf([]) });
   }

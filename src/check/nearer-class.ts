@@ -15,7 +15,7 @@ export interface Choice {
 }
 
 /** A file, then each folder above it. */
-export function* placesOf(file: string): Generator<string> {
+function* placesOf(file: string): Generator<string> {
   for (let place = resolve(file); ; place = dirname(place)) {
     yield place;
     if (place === dirname(place)) return;

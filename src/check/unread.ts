@@ -1,9 +1,13 @@
-// Says why the pods of an object of another kind were not read, where that object is not a release that we can render.
-import { asText, type JsonObject } from '../kube/json.js';
+// Says why pods were not read, for the objects that we never try to render.
+import { dirname } from 'node:path';
+import { asObject, asText, type JsonObject } from '../kube/json.js';
+import { readText } from '../manifests/files.js';
+import { parseDocuments } from '../manifests/yaml.js';
 import type { UnreadPart, UnreadWorkload } from '../policy/rules/manifests/workload-unread.js';
 import {
   apiGroupOf,
   classNamedBy,
+  fieldsIn,
   hasPlaceholder,
   qualifiedKindOf,
   type Field,
@@ -11,6 +15,7 @@ import {
 } from '../report/unread.js';
 import { flowYaml } from '../text/flow-yaml.js';
 import { clip, printable } from '../text/quote.js';
+import type { UnreadObject } from './batch.js';
 import { PIPE_IT } from './releases/release.js';
 
 export function classesAmong(fields: Iterable<Field>): UnreadWorkload['classes'] {
@@ -19,10 +24,9 @@ export function classesAmong(fields: Iterable<Field>): UnreadWorkload['classes']
 
 function fixFor(object: JsonObject, { isRelease, templates }: UnreadPods): string {
   const kind = asText(object.kind);
-  if (kind === 'ApplicationSet') return 'Pipe `argocd appset generate FILE -o yaml` into `runtimefit check - --render`';
   if (isRelease) return PIPE_IT;
   if (templates.length === 0)
-    return 'It has no whole pod template, so use `runtimefit audit` on the pods that it makes';
+    return 'It has no whole pod template, so let `runtimefit audit` judge its pods, and allow this warning';
   const entry = flowYaml({ group: apiGroupOf(object), kind, templates });
   return `Add ${printable(clip(entry, 500))} to "workloads" in the configuration`;
 }
@@ -31,4 +35,25 @@ export function unreadKind(object: JsonObject, pods: UnreadPods): UnreadPart {
   const kind = printable(clip(qualifiedKindOf(object)));
   const explanation = `check does not ${pods.isRelease ? 'render' : 'read'} the kind ${kind}. ${fixFor(object, pods)}`;
   return { path: pods.path, reason: 'kind', explanation };
+}
+
+/**
+ * A kustomization on which kustomize failed only because it has `helmCharts`, itself or in a base. We do not pass
+ * --enable-helm, with which kustomize would download charts and write them into the repository.
+ */
+export async function unreadHelmCharts(file: string, error: string): Promise<UnreadObject | undefined> {
+  if (!error.includes('must specify --enable-helm')) return undefined;
+  const [document] = parseDocuments(await readText(file));
+  if (!document || 'error' in document) return undefined;
+  const fields = asObject(document.value);
+  const fix = 'Pipe `kubectl kustomize --enable-helm` into `runtimefit check -`, and allow this warning';
+  return {
+    object: { ...fields, kind: 'Kustomization', metadata: { name: dirname(file), ...asObject(fields.metadata) } },
+    file,
+    home: file,
+    source: document.text,
+    lineOf: (path) => document.lineOf(path),
+    parts: [{ path: ['helmCharts'], reason: 'unsupported', explanation: `check does not render helmCharts. ${fix}` }],
+    classes: classesAmong(fieldsIn(fields.helmCharts, ['helmCharts'])),
+  };
 }

@@ -1,9 +1,11 @@
 // How much of an object the rules could judge. An object that they could not see whole must not count as a pass.
-import { kindOf } from '../kube/object.js';
-import { readPods, type Container } from '../kube/pod.js';
+import { kindOf, namespaceOf } from '../kube/object.js';
+import { readPods, type Pod } from '../kube/pod.js';
 import { hasUnknownClass, isClusterScoped, podsToJudge, type Decision, type Request } from '../policy/decide.js';
+import { hasUnreadPrograms } from '../policy/programs/wanted.js';
 import type { Context } from '../policy/rule.js';
 import { setSubject } from '../policy/subjects/openshift.js';
+import { pulledImagesOf } from '../registry/pulled-images.js';
 
 /** Why an object was left out on purpose, in the words of the summary. */
 export const SKIPS = {
@@ -15,6 +17,7 @@ export const SKIPS = {
 export const GAPS = {
   class: 'whose RuntimeClass is unknown',
   images: 'whose images could not be read',
+  programs: 'whose programs could not be read',
   unread: 'whose pods were not read',
   budget: 'too complex to judge',
 } as const;
@@ -42,7 +45,8 @@ export function coverageOf(request: Request, context: Context, decision: Decisio
   // A custom workload may have no template, as when a Rollout refers to a Deployment.
   if (pods.length === 0) return kind && readPods(kind, object, context.config).length > 0 ? 'exempt' : 'kind';
   if (pods.some((pod) => hasUnknownClass(pod, context))) return 'class';
-  const isRead = ({ image, isNeverPulled }: Container): boolean =>
-    image === '' || isNeverPulled || images?.get(image)?.found === true;
-  return !images || pods.every(({ containers }) => containers.every(isRead)) ? 'judged' : 'images';
+  const isRead = ({ spec }: Pod): boolean => pulledImagesOf(spec).every((image) => images?.get(image)?.found);
+  if (images && !pods.every(isRead)) return 'images';
+  const { namespace = namespaceOf(object) } = request;
+  return pods.some((pod) => hasUnreadPrograms(pod, namespace, context)) ? 'programs' : 'judged';
 }

@@ -143,3 +143,13 @@ export function application(object: JsonObject, scope: ReleaseScope): Installati
       read: () => new ApplicationSource(object, source, scope).read(),
     }));
 }
+
+/** Its generators may ask clusters and code hosts, so it stays unread. The charts that it names outright are noted. */
+export function applicationSet(object: JsonObject, scope: ReleaseScope): Installation[] {
+  const read = async (): Promise<never> => {
+    await Promise.allSettled(application(asObject(at(object, ['spec', 'template'])), scope).map((each) => each.read()));
+    const fix = 'Check the output of `argocd appset generate -o yaml`, and allow this warning';
+    throw new Unreadable('unsupported', `check does not run the generators of an ApplicationSet. ${fix}`);
+  };
+  return [{ path: ['spec', 'generators'], valuesPath: ['spec'], read }];
+}

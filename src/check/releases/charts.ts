@@ -2,7 +2,6 @@
 import { cp, mkdir, mkdtemp, readFile, readdir, realpath, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, join, relative } from 'node:path';
-import { rootCertificates } from 'node:tls';
 import { asList, asName, asObject, asText, type JsonObject } from '../../kube/json.js';
 import { InputError, causeOf } from '../../text/errors.js';
 import { quote } from '../../text/quote.js';
@@ -23,6 +22,8 @@ export interface FetchOptions {
 const REPOSITORY_URL = /^(?:https?|oci):\/\/[^\s/]/;
 const CHART_NAME = /^\w[\w.-]*(?:\/\w[\w.-]*)*$/;
 const DEEPEST_DEPENDENCY = 5;
+/** Links that lead to each other's folders would make a copy endless. */
+const MOST_FILES = 20_000;
 
 function describeChart({ url, name, version }: RemoteChart): string {
   const which = name === undefined ? '' : `${quote(name)} from `;
@@ -122,6 +123,7 @@ export class Charts {
     const own = await readFile(caFile, 'utf8').catch((error: unknown) => {
       throw new InputError(`--ca-file ${caFile}: ${causeOf(error)}`);
     });
+    const { rootCertificates } = await import('node:tls');
     const bundle = join(await this.#newFolder(), 'authorities.pem');
     await writeFile(bundle, [...rootCertificates, own].join('\n'));
     return [`--ca-file=${bundle}`];
@@ -143,9 +145,16 @@ export class Charts {
         `its chart's dependencies form a circle, or nest over ${DEEPEST_DEPENDENCY} deep`,
       );
     }
-    const filter = async (path: string): Promise<boolean> =>
-      basename(path) !== '.git' && (await tree.find(relative(tree.root, path))) !== undefined;
-    await cp(folder, copy, { recursive: true, dereference: true, filter });
+    let files = 0;
+    const filter = async (path: string): Promise<boolean> => {
+      if (++files > MOST_FILES) throw new InputError(`it has over ${MOST_FILES} files`);
+      return basename(path) !== '.git' && (await tree.find(relative(tree.root, path))) !== undefined;
+    };
+    await cp(folder, copy, { recursive: true, dereference: true, filter }).catch((error: unknown) => {
+      throw error instanceof Unreadable
+        ? error
+        : new Unreadable('refused', `its chart cannot be copied: ${causeOf(error)}`);
+    });
     for (const dependency of await missingDependencies(folder)) {
       const subchart = await this.#dependency(dependency, { tree, folder });
       await mkdir(join(copy, 'charts'), { recursive: true });

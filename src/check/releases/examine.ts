@@ -1,16 +1,17 @@
 // Follows each object of another kind to the pods that it makes, or says why they stay unread.
 import { relative } from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
+import { dump } from 'js-yaml';
 import { asText, type JsonObject } from '../../kube/json.js';
+import { nameOf } from '../../kube/object.js';
 import type { Path } from '../../kube/path.js';
 import type { Document } from '../../manifests/yaml.js';
 import type { UnreadWorkload } from '../../policy/rules/manifests/workload-unread.js';
 import { fieldsIn, qualifiedKindOf, unreadPodsOf } from '../../report/unread.js';
 import { quote } from '../../text/quote.js';
-import type { Batch, InputObject, Origin } from '../batch.js';
+import { namespaceIn, type Batch, type InputObject, type Origin } from '../batch.js';
 import type { Renderer } from '../render.js';
 import { classesAmong, unreadKind } from '../unread.js';
-import { application } from './argo.js';
+import { application, applicationSet } from './argo.js';
 import { helmRelease, kustomization } from './flux.js';
 import { PIPE_IT, Unreadable, type Folder, type Installation, type Release } from './release.js';
 import { ObjectIndex, ReleaseScope } from './scope.js';
@@ -22,6 +23,7 @@ const READERS = new Map<string, (object: JsonObject, scope: ReleaseScope) => Ins
   ['HelmRelease.helm.toolkit.fluxcd.io', helmRelease],
   ['Kustomization.kustomize.toolkit.fluxcd.io', kustomization],
   ['Application.argoproj.io', application],
+  ['ApplicationSet.argoproj.io', applicationSet],
 ]);
 
 /** A chart may make releases, which make more. These limits end a chart that would never stop. */
@@ -41,8 +43,8 @@ interface Result extends Partial<UnreadWorkload> {
   readonly rendered?: Rendered;
 }
 
-function* releasesAbove({ release }: InputObject): Generator<InputObject> {
-  for (let above = release; above; above = above.release) yield above;
+function depthOf({ release }: InputObject): number {
+  return release ? 1 + depthOf(release) : 0;
 }
 
 function refuseVariables(documents: readonly Document[]): void {
@@ -59,13 +61,15 @@ function refuseVariables(documents: readonly Document[]): void {
 
 export class Examiner {
   readonly #index = new ObjectIndex();
+  readonly #seen = new Set<string>();
+  readonly #folders = new Map<string, Promise<boolean>>();
   #nested = 0;
 
   constructor(
     private readonly renderer: Renderer,
     private readonly repositories: Repositories,
     /** Says whether the manifests or the kustomization in a folder, given by its real path, are in the input. */
-    private readonly isChecked: (folder: string) => boolean,
+    private readonly isChecked: (folder: string) => Promise<boolean>,
   ) {}
 
   /** Sorts the batch's objects of other kinds, and then those that its releases add. */
@@ -92,8 +96,10 @@ export class Examiner {
         : [];
     }
     // An Application of Applications often installs itself too.
-    const isSame = ({ object: other }: InputObject): boolean => isDeepStrictEqual(other.spec, object.spec);
-    if ([...releasesAbove(item)].some(isSame)) return [];
+    const identity = [item.home, qualifiedKindOf(object), namespaceIn(item), nameOf(object), object.spec];
+    const key = dump(identity, { sortKeys: true, skipInvalid: true, noRefs: true });
+    if (this.#seen.has(key)) return [];
+    this.#seen.add(key);
     const scope = new ReleaseScope(item, this.#index, this.repositories);
     const results = await Promise.all(read(object, scope).map((each) => this.#install(item, each, batch)));
     for (const chart of scope.charts) batch.charts.set(chart, batch.charts.get(chart) ?? false);
@@ -105,7 +111,7 @@ export class Examiner {
     let target: Release | Folder | undefined;
     try {
       target = await installation.read();
-      if (!('chart' in target)) return this.#folder(target);
+      if (!('chart' in target)) return await this.#folder(target);
       const rendered = await this.#render(item, target, installation);
       if ('folder' in target.chart) batch.charts.set(target.chart.folder, true);
       return { rendered };
@@ -124,14 +130,16 @@ export class Examiner {
     }
   }
 
-  #folder({ tree, folder }: Folder): Result {
-    if (this.isChecked(folder)) return {};
+  async #folder({ tree, folder }: Folder): Promise<Result> {
+    const isChecked = this.#folders.get(folder) ?? this.isChecked(folder);
+    this.#folders.set(folder, isChecked);
+    if (await isChecked) return {};
     const which = quote(relative(tree.root, folder) || '.');
-    throw new Unreadable('elsewhere', `its folder ${which} was not checked. Check that folder too, with --render`);
+    throw new Unreadable('folder-unchecked', `its folder ${which} was not checked. Check it too, with --render`, true);
   }
 
   async #render(item: InputObject, release: Release, { path, valuesPath }: Installation): Promise<Rendered> {
-    if (item.release && (++this.#nested > MOST_NESTED || [...releasesAbove(item)].length >= DEEPEST)) {
+    if (item.release && (++this.#nested > MOST_NESTED || depthOf(item) >= DEEPEST)) {
       const limits = `releases make over ${MOST_NESTED} other releases, or nest over ${DEEPEST} deep`;
       throw new Unreadable('refused', `${limits}. ${PIPE_IT}`);
     }

@@ -11,6 +11,7 @@ export type UnreadReason =
   | 'render-failed'
   | 'source-missing'
   | 'values-missing'
+  | 'folder-unchecked'
   | 'elsewhere'
   | 'refused'
   | 'unsupported';
@@ -27,7 +28,7 @@ export class Unreadable extends InputError {
   }
 }
 
-export const PIPE_IT = 'Render it yourself, and pipe the output into `runtimefit check -`';
+export const PIPE_IT = 'Render it yourself for `runtimefit check -`, and allow this warning';
 
 /** A folder in the repository or in a downloaded chart. */
 export interface Folder {
