@@ -3,13 +3,13 @@ import { nameOf } from '../kube/object.js';
 import { fieldOf } from '../kube/path.js';
 import { ALLOWED, isClusterScoped, mutate, notJudged, validate, type Decision } from '../policy/decide.js';
 import { clip } from '../text/quote.js';
-import { contextFor, type Sources } from './context.js';
+import { contextFor, type ServerState } from './context.js';
 import type { Metrics, Webhook } from './metrics.js';
 import { Refusal, type OverLimit } from './refusal.js';
 import { MOST_SHOWN, renderResponse } from './response.js';
 import { nameIn, readReview, writeOf, writtenKind, type Review, type Write } from './review.js';
 
-export interface Services extends Sources {
+export interface Services extends ServerState {
   readonly metrics: Metrics;
   readonly log: Logger;
 }
@@ -48,13 +48,13 @@ export async function admit(webhook: Webhook, body: unknown, services: Services)
   const review = readReview(body);
   const write = writeOf(review);
   if (write) prepare(write, review, services);
-  const context = write && (await contextFor(write, services));
+  const context = write && (await contextFor(write, services, webhook));
   const decision = write && context ? (webhook === 'mutate' ? mutate : validate)(write, context) : ALLOWED;
   const { metrics, log } = services;
   logFindings(review, decision, log);
   if (decision.notJudged) metrics.notJudged('budget');
   metrics.answered(webhook, write?.kind ?? 'other', decision, (performance.now() - started) / 1000);
-  return renderResponse(review, decision, context?.unreadImages);
+  return renderResponse(review, decision, context?.imagesNotFound);
 }
 
 /**

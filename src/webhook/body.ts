@@ -1,9 +1,9 @@
 // Reads JSON bodies within limits that keep one request from stalling the others or filling the heap.
 import type { Readable } from 'node:stream';
 import { causeOf } from '../text/errors.js';
+import { checkShape } from '../text/json-shape.js';
 import { OverLimit, Refusal } from './refusal.js';
 import { HEAD_BYTES, readHead, type Review } from './review.js';
-import { trimAndCheck } from './shape.js';
 
 const KIB = 1024;
 const MIB = 1024 * KIB;
@@ -15,21 +15,31 @@ const LARGE_BODY = 256 * KIB;
 /** The most bytes held for all the bodies that are arriving or waiting. Large bodies are refused first. */
 const HELD_BYTES = { large: 32 * MIB, any: 48 * MIB };
 
+/**
+ * No rule reads metadata.managedFields during admission, and they have twice as many keys as the object that they
+ * describe. The list is inside the review, its request, the object and the object's metadata.
+ */
+export const MANAGED_FIELDS = { opening: Buffer.from('"managedFields":['), depth: 5 };
+
 type Done = (error: Error | null, body?: unknown) => void;
 
 function headOf(chunks: readonly Buffer[]): Review | undefined {
   return readHead(Buffer.concat(chunks, HEAD_BYTES));
 }
 
-function checkShape(bytes: Buffer): OverLimit | undefined {
+function overLimit(bytes: Buffer): OverLimit | undefined {
   const head = readHead(bytes);
   // An update carries the old object too, and what could be created must be possible to update.
-  const fault = trimAndCheck(bytes, head?.request.operation === 'UPDATE' ? 2 : 1);
-  return fault && new OverLimit(fault.statusCode, `the request ${fault.message}, which is the limit`, head);
+  const objects = head?.request.operation === 'UPDATE' ? 2 : 1;
+  const fault = checkShape(bytes, { values: 100_000 * objects, keys: 30_000 * objects, blanks: MANAGED_FIELDS });
+  return (
+    fault &&
+    new OverLimit(fault.limit === 'depth' ? 400 : 413, `the request ${fault.message}, which is the limit`, head)
+  );
 }
 
 function parse(bytes: Buffer, done: Done): void {
-  const fault = bytes.length > UNCHECKED_BODY && checkShape(bytes);
+  const fault = bytes.length > UNCHECKED_BODY && overLimit(bytes);
   if (fault) {
     done(fault);
     return;

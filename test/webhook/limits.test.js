@@ -1,7 +1,8 @@
 // Requests that are too large to read, and the managedFields that do not count towards the limits.
 import fc from 'fast-check';
 import t from 'tap';
-import { trimAndCheck } from '#dist/webhook/shape.js';
+import { checkShape } from '#dist/text/json-shape.js';
+import { MANAGED_FIELDS } from '#dist/webhook/body.js';
 import { pod, review, runtimeClass, workload } from '../support/objects.js';
 import { holds } from '../support/property.js';
 import { serve } from '../support/server.js';
@@ -65,6 +66,9 @@ await t.test('trimming empties managedFields and changes nothing else', async (t
     const body = (managedFields) =>
       JSON.stringify({ request: { object: { metadata: { labels: before, managedFields, annotations: after } } } });
     const bytes = Buffer.from(body(entries));
-    return trimAndCheck(bytes, 1) === undefined && JSON.stringify(JSON.parse(bytes)) === body([]);
+    return (
+      checkShape(bytes, { values: 1e5, keys: 1e5, blanks: MANAGED_FIELDS }) === undefined &&
+      JSON.stringify(JSON.parse(bytes)) === body([])
+    );
   });
 });

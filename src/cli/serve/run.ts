@@ -10,7 +10,7 @@ import type { Config } from '../../policy/config.js';
 import { Snapshot, fixedSource } from '../../policy/view.js';
 import { InputError } from '../../text/errors.js';
 import { readKeyPair } from '../../webhook/certificate.js';
-import type { Sources } from '../../webhook/context.js';
+import type { ServerState } from '../../webhook/context.js';
 import { openLog } from '../../webhook/log.js';
 import { version } from '../version.js';
 
@@ -38,7 +38,7 @@ async function openSources(
   config: Config,
   log: Logger,
   signal: AbortSignal,
-): Promise<Pick<Sources, 'source' | 'imageCache'>> {
+): Promise<Pick<ServerState, 'source' | 'imageCache'>> {
   const cluster = options.state ? await readState(options.state) : await connect(options);
   const source = Array.isArray(cluster)
     ? fixedSource(new Snapshot(cluster.map(({ object }) => object)))
