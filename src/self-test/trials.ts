@@ -20,7 +20,7 @@ interface Trial {
   readonly object: JsonObject;
 }
 
-export interface Outcome extends Trial {
+export interface TrialResult extends Trial {
   /** What the configuration tells the webhook to do with the object. */
   readonly expected: 'deny' | 'warn' | 'off';
   /** What the webhook did, as far as the API server's answer shows. */
@@ -43,7 +43,10 @@ const TRIALS: readonly Trial[] = [
 ];
 
 /** The API server refuses an invalid handler by itself too, so only an answer that names our rule counts. */
-async function send(client: ApiClient, { rule, object }: Trial): Promise<Pick<Outcome, 'seen' | 'answer'> | ApiError> {
+async function send(
+  client: ApiClient,
+  { rule, object }: Trial,
+): Promise<Pick<TrialResult, 'seen' | 'answer'> | ApiError> {
   const isOurs = (text: string): boolean => text.includes(`(runtimefit/${rule})`);
   const warnings: string[] = [];
   let answer = 'the API server accepted it';
@@ -62,9 +65,9 @@ async function send(client: ApiClient, { rule, object }: Trial): Promise<Pick<Ou
  * Repeats each trial until it has the expected outcome or `waitMs` have passed, because pods, webhook configurations
  * and role bindings all take a moment to come into effect. Throws if the API server did not let us ask.
  */
-export async function runTrials(client: ApiClient, config: Config, waitMs: number): Promise<Outcome[]> {
+export async function runTrials(client: ApiClient, config: Config, waitMs: number): Promise<TrialResult[]> {
   const deadline = performance.now() + waitMs;
-  const run = async (trial: Trial): Promise<Outcome> => {
+  const run = async (trial: Trial): Promise<TrialResult> => {
     const { findings } = decide({ object: trial.object }, { config, view: new Snapshot([]) });
     const expected = findings.find(({ rule }) => rule === trial.rule)?.action;
     if (expected === undefined) return { ...trial, expected: 'off', seen: 'nothing', answer: '' };

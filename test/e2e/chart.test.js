@@ -85,6 +85,11 @@ await t.test('on a cluster', needs('control plane'), async (t) => {
       code: 0,
       stdout: /^not tested: the mutating .*\npassed: the validating webhook warned about/,
     });
+    t.match(await runtimefit(['self-test', '--wait=0'], { env: plane.env }), {
+      code: 0,
+      stdout: /^passed: the mutating webhook warned about/,
+      stderr: 'the installed configuration was used',
+    });
     t.match(await selfTest({}), { code: 1, stdout: /^failed: the mutating webhook warned .* should have denied it/ });
     const rules = { 'handler-invalid': 'off', 'windows-build-invalid': 'off' };
     t.match(await selfTest({ rules }), { code: 2, stderr: 'nothing was tested' });

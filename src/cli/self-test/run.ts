@@ -1,9 +1,10 @@
 import type { ClusterOptions } from '../../cluster/kubeconfig.js';
-import { loadConfig } from '../../config/load.js';
 import { connect } from '../../gather/cluster/connect.js';
-import { runTrials, type Outcome } from '../../self-test/trials.js';
+import { configFor } from '../../gather/cluster/installed-config.js';
+import type { Remark } from '../../manifests/read.js';
+import { runTrials, type TrialResult } from '../../self-test/trials.js';
 import { InputError } from '../../text/errors.js';
-import { paint, print } from '../terminal.js';
+import { paint, print, showRemarks } from '../terminal.js';
 
 export interface SelfTestOptions extends ClusterOptions {
   readonly config?: string;
@@ -12,7 +13,7 @@ export interface SelfTestOptions extends ClusterOptions {
 
 const DID = { deny: 'denied', warn: 'warned about' };
 
-function describe({ webhook, rule, expected, seen, answer }: Outcome): string {
+function describe({ webhook, rule, expected, seen, answer }: TrialResult): string {
   const [subject, object] = [`the ${webhook} webhook`, `a RuntimeClass that breaks ${rule}`];
   if (expected === 'off') return `${paint('yellow', 'not tested')}: ${subject}, because the rule ${rule} is off`;
   if (seen === expected) return `${paint('green', 'passed')}: ${subject} ${DID[seen]} ${object}`;
@@ -24,8 +25,11 @@ function describe({ webhook, rule, expected, seen, answer }: Outcome): string {
 }
 
 export async function selfTest(options: SelfTestOptions): Promise<number> {
-  const config = await loadConfig(options.config);
-  const outcomes = await runTrials(await connect(options), config, options.wait * 1000);
+  const client = await connect(options);
+  const notes: Remark[] = [];
+  const config = await configFor(options, client, notes);
+  showRemarks('note', notes);
+  const outcomes = await runTrials(client, config, options.wait * 1000);
   print(outcomes.map(describe));
   const tested = outcomes.filter(({ expected }) => expected !== 'off');
   if (tested.length === 0) throw new InputError('nothing was tested. Turn on at least one of these rules');
