@@ -4,8 +4,9 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { loadAll } from 'js-yaml';
 import t from 'tap';
-import { indexOf, manifestOf } from '../support/facts.js';
-import { judge, patched } from '../support/judge.js';
+import { mutate } from '#dist/policy/decide.js';
+import { indexOf, manifestOf, schedulable } from '../support/facts.js';
+import { contextOf, judge, patched } from '../support/judge.js';
 import { DATA } from '../support/needs.js';
 import {
   ARCH,
@@ -43,7 +44,7 @@ const HOLDS = {
 };
 const imageOf = (name) => `registry.example.com/${name}`;
 const REGISTRY = { images: Object.fromEntries(Object.entries(HOLDS).map(([name, facts]) => [imageOf(name), facts])) };
-const EVERY_POD = { ...REGISTRY, config: { pods: { scope: 'all' } } };
+const EVERY_POD = { ...REGISTRY, config: { pods: { scope: 'all' }, images: { registries: ['registry.example.com'] } } };
 
 const running = (...names) => ({
   containers: names.map((name, index) => ({ name: `c${index}`, image: imageOf(name) })),
@@ -75,7 +76,8 @@ const HYPERV_GUEST = [
 const UNSELECTED_JOB = [LINUX, W2019, workload('Job', 'backup', undefined, running('shop/linux:1'))];
 
 // The last object of an input is judged, or its class with `ofClass`. It gets one finding of `rule`, or none. `placed` has
-// the nodeSelector and the affinity that the pod ends with, and `annotations` some of those that it gets.
+// the nodeSelector and the affinity that the pod ends with, and `adds` its patch. The pod fits only the first node of
+// `landsOn`. `warning` is part of the annotation that the webhook gives it.
 const ROWS = [
   {
     shared: '2019-image-2022-nodes',
@@ -204,10 +206,74 @@ const ROWS = [
     rule: 'image-platform',
     message: 'Add nodeSelector: {kubernetes.io/os: windows}',
   },
-  //LATER
+  {
+    shared: 'config-without-os',
+    own: [LINUX, ARM, workload('Deployment', 'probe', undefined, running('shop/no-os:1'))],
+    setting: EVERY_POD,
+    placed: { nodeSelector: { [ARCH]: 'amd64' } },
+  },
+  {
+    shared: 'data-only-image',
+    own: [ARM, LINUX, pod('unpack', undefined, running('ops/bundle:1', 'ops/tools:1'))],
+    setting: EVERY_POD,
+    adds: [],
+  },
+  {
+    shared: 'class-for-arm-at-zero',
+    own: [
+      LINUX,
+      runtimeClass('arm', 'runc', { nodeSelector: { [ARCH]: 'arm64' } }),
+      pod('p', 'arm', running('shop/multi:1')),
+    ],
+    setting: EVERY_POD,
+    rule: 'pod-no-nodes',
+    message: /^(?!.*[Ll]abel (?:a|the) node).*arm64/,
+  },
+  {
+    shared: 'class-selects-installer-label',
+    own: [LINUX, runtimeClass('kata', 'kata', { nodeSelector: { 'example.com/kata': 'true' } }), pod('p', 'kata')],
+    setting: EVERY_POD,
+    rule: 'pod-no-nodes',
+    message: /autoscaler.*installer/,
+  },
+  {
+    shared: 'node-labelled-before-runtime',
+    own: [
+      node('ready-1', 'linux', { handlers: ['runc', 'runsc'] }),
+      node('new-1', 'linux', { handlers: ['runc'] }),
+      runtimeClass('gvisor', 'runsc'),
+      pod('p', 'gvisor'),
+    ],
+    setting: EVERY_POD,
+    placed: { affinity: affinity([['kubernetes.io/hostname', 'NotIn', 'new-1']]) },
+  },
+  {
+    shared: 'pool-of-two-architectures',
+    own: [LINUX, nodePool('cheapest', { [ARCH]: ['amd64', 'arm64'] }), pod('p', undefined, running('shop/amd64:1'))],
+    setting: EVERY_POD,
+    placed: { nodeSelector: { [ARCH]: 'amd64' } },
+  },
+  {
+    shared: 'runner-helper-wrong-architecture',
+    own: [ARM, pod('build', undefined, running('ci/helper:x86_64-1'))],
+    setting: EVERY_POD,
+    rule: 'image-platform',
+    message: 'helper:x86_64-1',
+    warning: 'helper:x86_64-1',
+  },
+  {
+    shared: 'two-windows-pools',
+    own: [
+      LINUX,
+      ...[2019, 2022].map((release) => nodePool(`w${release}`, { [OS]: ['windows'], [BUILD]: [BUILDS[release]] })),
+      pod('p', undefined, { ...WINDOWS, ...running('shop/site:ltsc2022') }),
+    ],
+    setting: EVERY_POD,
+    landsOn: [W2022, W2019],
+  },
 ];
 
-function expectOutcome(t, state, { setting, ofClass, rule, message, adds, placed, annotations }) {
+function expectOutcome(t, state, { setting, ofClass, rule, message, adds, placed, landsOn, warning }) {
   const object = ofClass ? state.find(({ kind }) => kind === 'RuntimeClass') : state.at(-1);
   const { findings, patch } = judge(object, { ...setting, state, caller: 'check', classesFrom: 'state' });
   const found = findings.filter((finding) => ofClass || finding.rule !== 'handler-unverified');
@@ -217,10 +283,16 @@ function expectOutcome(t, state, { setting, ofClass, rule, message, adds, placed
   );
   if (rule) t.match(found[0]?.message, message);
   if (adds) t.match(patch, adds.length > 0 ? adds : { length: 0 });
-  if (!placed && !annotations) return;
-  const { metadata, spec } = patched(object.spec.template ?? object, patch);
+  const { spec } = placed || landsOn ? patched(object.spec.template ?? object, patch) : object;
   if (placed) t.strictSame([spec.nodeSelector, spec.affinity], [placed.nodeSelector, placed.affinity]);
-  if (annotations) t.match(metadata.annotations, annotations);
+  if (landsOn)
+    t.strictSame(
+      landsOn.filter((each) => schedulable({ spec }, each)),
+      landsOn.slice(0, 1),
+    );
+  if (!warning) return;
+  const admitted = patched(object, mutate({ object }, contextOf({ ...setting, state })).patch);
+  t.match(admitted.metadata.annotations, { 'runtimefit.dev/warning': warning });
 }
 
 for (const row of ROWS) {
