@@ -2,6 +2,7 @@ import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { load } from 'js-yaml';
 import t from 'tap';
+import { declarationOf, podKinds } from '#dist/kube/kinds.js';
 import { valuesSchema } from '../../scripts/chart-schema.js';
 import { CHART, podOf, render, template } from '../support/chart.js';
 import { needs } from '../support/needs.js';
@@ -199,7 +200,12 @@ await t.test('rendering', needs('helm'), async (t) => {
     const granted = roles
       .find(({ metadata }) => metadata.name === 'runtimefit-audit')
       .rules.flatMap(({ apiGroups, resources }) => resources.map((resource) => `${resource}.${apiGroups}`));
-    const wanted = [...['runners', 'proxies', 'gateways', 'sandboxes'].map((resource) => `${resource}.example.com`)];
+    const wanted = [
+      ...[...podKinds({}), 'NodePool', 'EC2NodeClass']
+        .map(declarationOf)
+        .map(({ resource, group }) => `${resource}.${group}`),
+      ...['runners', 'proxies', 'gateways', 'sandboxes'].map((resource) => `${resource}.example.com`),
+    ];
     t.strictSame(
       wanted.filter((resource) => !granted.includes(resource)),
       [],
