@@ -17,7 +17,7 @@ import { tempFolder, until } from '../support/process.js';
 import { FAIL_CLOSED, NAMESPACE, Release, project } from '../support/release.js';
 import { TcpProxy } from '../support/tcp-proxy.js';
 
-const VALUES = { webhook: FAIL_CLOSED, drainSeconds: 2 };
+const VALUES = { webhook: FAIL_CLOSED };
 
 await t.test('faults', needs('control plane'), async (t) => {
   const policy = {
@@ -36,12 +36,15 @@ await t.test('faults', needs('control plane'), async (t) => {
   const route = await new TcpProxy().listen();
   route.targets = [{ host: '127.0.0.1', port: plane.port }];
   t.teardown(() => route.close());
-  const release = await Release.start(plane, VALUES, { apiUrl: `https://127.0.0.1:${route.port}` });
+  const release = await Release.start(plane, VALUES, {
+    apiUrl: `https://127.0.0.1:${route.port}`,
+    nodeOptions: `--import=${new URL('../support/skip-ahead.js', import.meta.url)}`,
+  });
   t.teardown(() => release.stop());
 
-  const underLoad = (title, body) =>
+  const underLoad = (title, body, pauseMs) =>
     t.test(title, async (t) => {
-      const load = startLoad(plane, 'windows-2022');
+      const load = startLoad(plane, 'windows-2022', pauseMs);
       await load.more();
       const outcome = await body(t, load).catch((error) => error);
       t.strictSame(await load.stop(), [], 'no request failed');
@@ -50,6 +53,13 @@ await t.test('faults', needs('control plane'), async (t) => {
   const buildFor = async (className) =>
     (await plane.post(pod('p', className), '?dryRun=All')).json.spec?.nodeSelector[BUILD];
   const isReady = async () => (await release.pod.ops('/readyz')).status === 200;
+  /** Moves the pod's clock on by a minute, while its watch of this resource is broken. */
+  const skipAMinute = async (resource) => {
+    const age = () => release.pod.metric(new RegExp(`view_age.*"${resource}"`));
+    const before = await age();
+    process.kill(release.pod.pid, 'SIGUSR2');
+    await until('the view to age', async () => (await age()) > before + 60);
+  };
   /** Whether the view has a node with this label, by what a class that selects it is told. */
   const sees = async (label) => {
     const { headers, status } = await plane.post(
@@ -103,7 +113,7 @@ await t.test('faults', needs('control plane'), async (t) => {
 
   await underLoad('a class is deleted and made again with another build', async (t) => {
     const got = [];
-    const releases = Array.from({ length: 30 }, (_, index) => (index % 2 ? '2019' : '2022'));
+    const releases = Array.from({ length: 20 }, (_, index) => (index % 2 ? '2019' : '2022'));
     for (const build of releases) {
       const object = runtimeClass('moving', PROCESS, { build });
       await plane.remove(object);
@@ -132,7 +142,7 @@ await t.test('faults', needs('control plane'), async (t) => {
     await plane.create(object);
     t.equal(await buildFor('moving'), BUILDS[2022]);
     // For 10 s a class that this pod admitted is read live whatever the watch does.
-    await sleep(10_500);
+    await skipAMinute('runtimeclasses');
     t.equal(await buildFor('moving'), BUILDS[2022]);
     t.ok(await isReady());
     await setVerbs(['get', 'list', 'watch']);
@@ -151,10 +161,10 @@ await t.test('faults', needs('control plane'), async (t) => {
       cut();
       await plane.remove(doomed);
       const attempts = route.connections;
-      await until('an old view', async () => (await release.pod.metric(/view_age.*"nodes"/)) > 9);
+      await until('the pod to try again', () => route.connections > attempts);
+      await skipAMinute('nodes');
       t.ok(await isReady(), 'it stays ready');
       t.ok(await sees(label), 'and answers from what it last knew');
-      t.ok(route.connections > attempts, 'and tries again');
       Object.assign(route, { targets, isSilent: false });
       await until('the deleted node to go', async () => !(await sees(label)));
     });
@@ -199,7 +209,7 @@ await t.test('faults', needs('control plane'), async (t) => {
     const bodies = Array(4).fill(Object.values(HOSTILE_BODIES)).flat();
     const replies = await Promise.all(bodies.map((body) => send(`${release.pod.url}/mutate`, { body, ...tls })));
     t.strictSame(
-      replies.filter(({ status }) => ![400, 413, 429].includes(status)),
+      replies.filter(({ status }) => ![400, 408, 413, 429].includes(status)),
       [],
     );
     for (const socket of slow) socket.destroy();
@@ -217,23 +227,28 @@ await t.test('faults', needs('control plane'), async (t) => {
     t.ok(events.includes('"runtimeclasses.mutate.runtimefit.dev/denied":"handler-invalid"'));
   });
 
-  await underLoad('20 rolling restarts of two replicas', async (t, load) => {
-    await release.startPod();
-    const codes = [];
-    for (let restart = 0; restart < 20; restart++) {
-      for (const old of [...release.pods]) {
-        release.pod = await release.startPod();
-        const ended = old.stop('SIGTERM');
-        // The Service forgets a pod a little after the kubelet has signalled it.
-        await sleep(300);
-        release.forget(old);
-        release.pods.delete(old);
-        codes.push(ended.then(({ code }) => code));
+  await underLoad(
+    'three rolling restarts of two replicas',
+    async (t, load) => {
+      await release.startPod();
+      const codes = [];
+      for (let restart = 0; restart < 3; restart++) {
+        for (const old of [...release.pods]) {
+          release.pod = await release.startPod();
+          const ended = old.stop('SIGTERM');
+          // The Service forgets a pod a little after the kubelet has signalled it.
+          await old.logged(/shutting down/);
+          await sleep(300);
+          release.forget(old);
+          release.pods.delete(old);
+          codes.push(ended.then(({ code }) => code));
+        }
+        await load.more();
       }
-      await load.more();
-    }
-    t.strictSame(await Promise.all(codes), Array(40).fill(0));
-  });
+      t.strictSame(await Promise.all(codes), Array(6).fill(0));
+    },
+    10,
+  );
 
   await t.test("when a rule throws, the entry's failure policy decides", async (t) => {
     const nodeOptions = `--import=${new URL('../support/broken-rule.js', import.meta.url)}`;

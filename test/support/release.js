@@ -38,12 +38,17 @@ export class Release {
   static async start(plane, values, podOptions, helmOptions) {
     const release = new Release(plane, values?.service?.port ?? (await freePort()));
     await release.apply(values, helmOptions);
-    const { spec } = await plane.get('service', 'runtimefit', '-n', NAMESPACE);
-    release.address = spec.clusterIP;
-    await release.proxy.listen(release.port, release.address);
-    release.pod = await release.startPod(podOptions);
-    await release.answering();
+    await release.serve(podOptions);
     return release;
+  }
+
+  /** Listens on the address of a Service that has just been made, and starts one pod behind it. */
+  async serve(podOptions) {
+    const { spec } = await this.plane.get('service', 'runtimefit', '-n', NAMESPACE);
+    this.address = spec.clusterIP;
+    this.proxy.close();
+    await this.proxy.listen(this.port, this.address);
+    await this.replacePods(podOptions);
   }
 
   /** Runs `helm upgrade --install`, and returns its output. The timeout is long, so that a slow machine fails no test. */
@@ -117,9 +122,9 @@ export class Release {
 
   /**
    * Returns a function that starts a pod with the Deployment's arguments, environment, volumes and account, but on
-   * loopback and on spare ports.
+   * loopback and on spare ports. `main` is the entry point of another release's image.
    */
-  async preparePod({ apiUrl, nodeOptions = '', host = '127.0.0.1', port = 0 } = {}) {
+  async preparePod({ apiUrl, main, nodeOptions = '', host = '127.0.0.1', port = 0 } = {}) {
     const deployment = await this.plane.api(`/apis/apps/v1/namespaces/${NAMESPACE}/deployments/runtimefit`);
     const { spec } = deployment.json.spec.template;
     const { root, args, env } = await this.#localize(spec, apiUrl);
@@ -127,7 +132,7 @@ export class Release {
     const tlsFolder = join(root, 'etc/runtimefit/tls');
     const ca = readFileSync(join(tlsFolder, 'ca.crt'), 'utf8');
     return async () => {
-      const pod = await startServer([...args, `--host=${host}`, `--port=${port}`, '--ops-port=0'], { env });
+      const pod = await startServer([...args, `--host=${host}`, `--port=${port}`, '--ops-port=0'], { env, main });
       pod.endpoint = { host, port: Number(new URL(pod.url).port) };
       pod.tlsFolder = tlsFolder;
       pod.tls = { ca, servername: `runtimefit.${NAMESPACE}.svc` };

@@ -11,7 +11,9 @@ export async function startServer(args, { env, main = MAIN, ca } = {}) {
       .slice(0, -1)
       .map((line) => JSON.parse(line));
   const logged = (pattern) => until(`a log line like ${pattern}`, () => logs().find(({ msg }) => pattern.test(msg)));
-  await until('the server', () => running.code !== undefined || running.stdout.includes('"listening"'));
+  await until('the server', () => running.code !== undefined || running.stdout.includes('"listening"')).catch(() =>
+    running.stop(),
+  );
   if (running.code !== undefined) throw new Error(`the server ended:\n${running.stderr}`);
   const { url, opsUrl } = await logged(/^listening$/);
   const ops = (path) => send(opsUrl + path, { agent: false });
