@@ -69,7 +69,8 @@ export class Auditor {
     const { phase, conditions } = asObject(object.status);
     const waits = nodeName === undefined && asList(conditions).map((condition) => asObject(condition).reason);
     const state = [phase, waits, isRunning(object), namesItsNode(object)];
-    return JSON.stringify([workload, host, state, shapeOf(object, this.context.config)]);
+    const { config, programs } = this.context;
+    return JSON.stringify([workload, host, state, shapeOf(object, config, programs !== undefined)]);
   }
 
   #judge(group: Alike): void {

@@ -34,7 +34,7 @@ export async function surroundingsOf(
   if (!registry) return { context, images: undefined };
   const { ImageFactsReader } = await import('./images/image-facts.js');
   const images = await ImageFactsReader.open(registry, context, remarks, progress, state);
-  return { context: { ...context, images: images.facts }, images };
+  return { context: { ...context, ...images.known }, images };
 }
 
 /** Starts the evidence about handlers with the events among `manifests`. */
