@@ -1,14 +1,13 @@
-import { readFileSync, symlinkSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { build } from 'esbuild';
 import t from 'tap';
 import { podOf } from '../support/chart.js';
 import { ControlPlane } from '../support/control-plane.js';
 import { addCustomKinds } from '../support/crds.js';
 import { needs } from '../support/needs.js';
 import { BUILD, BUILDS, OS, node, pod, runtimeClass, workload } from '../support/objects.js';
-import { ROOT, must, run, tempFolder, until } from '../support/process.js';
-import { CHART, FAIL_CLOSED, NAMESPACE, Release } from '../support/release.js';
+import { ROOT, must, until } from '../support/process.js';
+import { CHART, FAIL_CLOSED, NAMESPACE, Release, releasedAt } from '../support/release.js';
 
 /** The two commits that were released as version 0.1.0. */
 const RELEASED = ['594a15d', 'ab60cb7'];
@@ -20,19 +19,6 @@ const STORED = {
   global: { imagePullSecrets: ['parent'] },
   networkPolicy: { enabled: true },
 };
-
-/** The chart and the server of a commit, or undefined in a copy of the project that lacks its history. */
-async function releasedAt(commit) {
-  const folder = tempFolder();
-  const archive = join(folder, 'release.tar');
-  if ((await run('git', ['archive', '-o', archive, commit, 'charts', 'src', 'package.json'])).code !== 0)
-    return undefined;
-  await must('tar', ['-xf', archive, '-C', folder]);
-  symlinkSync(join(ROOT, 'node_modules'), join(folder, 'node_modules'));
-  const files = { entryPoints: [join(folder, 'src/cli/main.ts')], outdir: join(folder, 'dist/cli') };
-  await build({ ...files, bundle: true, splitting: true, format: 'esm', platform: 'node', packages: 'external' });
-  return { chart: join(folder, 'charts/runtimefit'), main: join(files.outdir, 'main.js') };
-}
 
 await t.test('upgrades', needs('control plane'), async (t) => {
   const plane = await ControlPlane.start();

@@ -1,9 +1,10 @@
 // The unmodified chart, installed by Helm. There is no kubelet or kube-proxy, so this does their part.
 import { mkdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { build } from 'esbuild';
 import { CHART, NAMESPACE } from './chart.js';
 import { runtimeClass } from './objects.js';
-import { freePort, must, runtimefit, start, tempFolder, until } from './process.js';
+import { ROOT, freePort, must, run, runtimefit, start, tempFolder, until } from './process.js';
 import { startServer } from './server.js';
 import { TcpProxy } from './tcp-proxy.js';
 
@@ -172,4 +173,17 @@ export class Release {
     await Promise.all([...this.pods].map((pod) => pod.stop()));
     this.proxy.close();
   }
+}
+
+/** The chart and the server of a commit, or undefined in a copy of the project that lacks its history. */
+export async function releasedAt(commit) {
+  const folder = tempFolder();
+  const archive = join(folder, 'release.tar');
+  if ((await run('git', ['archive', '-o', archive, commit, 'charts', 'src', 'package.json'])).code !== 0)
+    return undefined;
+  await must('tar', ['-xf', archive, '-C', folder]);
+  symlinkSync(join(ROOT, 'node_modules'), join(folder, 'node_modules'));
+  const files = { entryPoints: [join(folder, 'src/cli/main.ts')], outdir: join(folder, 'dist/cli') };
+  await build({ ...files, bundle: true, splitting: true, format: 'esm', platform: 'node', packages: 'external' });
+  return { chart: join(folder, 'charts/runtimefit'), main: join(files.outdir, 'main.js') };
 }
