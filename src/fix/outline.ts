@@ -2,6 +2,9 @@
 // the values come from manifests/, which reads them as kubectl does.
 import { CST, Parser } from 'yaml';
 
+/** Each join parses the document again. */
+const MOST_JOINS = 50;
+
 /** A value in the text. For a value that is left empty, `token` is undefined and `start` equals `end`. */
 export interface Written {
   readonly token: CST.Token | undefined;
@@ -67,15 +70,43 @@ export function entriesOf({ token }: Written): Entry[] {
   return CST.isCollection(token) ? (token.items as CST.CollectionItem[]).filter(isEntry).map(entryOf) : [];
 }
 
-export function rootOf(text: string): Written {
+/** The first bracket or quote that the parser did not find closed. */
+function firstUnclosed(document: CST.Document): CST.Token | undefined {
+  let found: CST.Token | undefined;
+  const isUnclosed = (token: CST.Token | null | undefined): token is CST.Token => {
+    if (token?.type === 'flow-collection') return !['}', ']'].includes(token.end[0]?.source ?? '');
+    if (token?.type === 'single-quoted-scalar') return !token.source.slice(1).replaceAll("''", '').endsWith("'");
+    return token?.type === 'double-quoted-scalar' && !token.source.slice(1).replace(/\\./gs, '').endsWith('"');
+  };
+  CST.visit(document, ({ key, value }) => ((found = [key, value].find(isUnclosed)) ? CST.visit.BREAK : undefined));
+  return found;
+}
+
+/**
+ * kubectl lets brackets and quotes continue at any indent, where the library stops. Such lines are joined for it, with
+ * spaces in place of the breaks and comments so that no position moves. Returns undefined if too many need that.
+ */
+export function rootOf(text: string): Written | undefined {
   // The library takes no lone carriage return for a line break.
-  const tokens = [...new Parser().parse(text.replace(/\r(?!\n)/g, '\n'))];
-  const document = tokens.find((token) => token.type === 'document');
-  return entryOf({ start: document?.start ?? [], value: document?.value }).value;
+  let joined = text.replace(/\r(?!\n)/g, '\n');
+  for (let joins = 0; joins <= MOST_JOINS; joins++) {
+    const document = [...new Parser().parse(joined)].find((token) => token.type === 'document');
+    const unclosed = document && firstUnclosed(document);
+    if (!unclosed) return entryOf({ start: document?.start ?? [], value: document?.value }).value;
+    const stop = unclosed.offset + CST.stringify(unclosed).length;
+    let piece = joined.slice(unclosed.offset, stop + joined.slice(stop).search(/\S|$/));
+    for (const { offset, source } of tokensIn({ token: unclosed }, 'comment')) {
+      const at = offset - unclosed.offset;
+      piece = piece.slice(0, at) + ' '.repeat(source.length) + piece.slice(at + source.length);
+    }
+    joined =
+      joined.slice(0, unclosed.offset) + piece.replace(/[\r\n]/g, ' ') + joined.slice(unclosed.offset + piece.length);
+  }
+  return undefined;
 }
 
 /** The comments, anchors or aliases within a value, in the order of the text. */
-export function tokensIn({ token }: Written, type: 'comment' | 'anchor' | 'alias'): CST.SourceToken[] {
+export function tokensIn({ token }: Pick<Written, 'token'>, type: 'comment' | 'anchor' | 'alias'): CST.SourceToken[] {
   const found: CST.SourceToken[] = [];
   const search = (part: unknown): void => {
     if (typeof part !== 'object' || part === null) return;

@@ -46,7 +46,7 @@ export class DocumentText {
     readonly text: string,
     lineBreak: string,
   ) {
-    this.#root = this.#object = rootOf(text);
+    this.#root = this.#object = rootOf(text) ?? { token: undefined, start: 0, end: 0, afterMark: 0 };
     this.#style = new Style(text, this.#root, lineBreak);
     this.#aliases = new Set(
       text.includes('&') ? tokensIn(this.#root, 'alias').map(({ source }) => source.slice(1)) : [],
@@ -55,7 +55,7 @@ export class DocumentText {
 
   /** The splices that turn the value at a path from `before` into `after`. Throws Uneditable. */
   splices(path: Path, before: unknown, after: unknown): Splice[] {
-    let written = this.#root;
+    let written = this.#root.token ? this.#root : this.#refuse([]);
     for (const step of path) {
       this.#refuseShared(written);
       const entries = this.#entries.get(written) ?? entriesOf(written);
@@ -185,6 +185,13 @@ export class DocumentText {
   *#replace({ key, start: entryStart, value: old }: Entry, isInBrackets: boolean, value: unknown): Generator<Splice> {
     const style = this.#style;
     const { token, start, end, afterMark } = old;
+    // Some tools fold a long word, such as an image's name, onto a line of its own.
+    const word =
+      token?.type === 'block-scalar' && /^[|>]-\s+(\S+)\s*$/d.exec(this.text.slice(start, end))?.indices?.[1];
+    if (word && typeof value === 'string' && /^[!-~]+$/.test(value)) {
+      yield { start: start + word[0], end: start + word[1], text: value };
+      return;
+    }
     const isBlock = token?.type === 'block-map' || token?.type === 'block-seq';
     const indent = isInBrackets && !style.startsLine(entryStart) ? undefined : style.indentAt(entryStart);
     const comments = this.#commentsIn(isBlock ? afterMark : start, end).map((comment) => ` ${comment}`);

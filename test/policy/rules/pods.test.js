@@ -131,7 +131,7 @@ const TABLE = {
   'daemonset-unselected': [
     { name: 'no selector', object: workload('DaemonSet', 'd', 'w'), setting: { state: [DECLARED] }, action: 'warn', message: 'Add nodeSelector: {kubernetes.io/os: windows} and affinity: {nodeAffinity:' },
     { name: 'no tolerations', object: workload('DaemonSet', 'd', 't'), setting: { state: [runtimeClass('t', 'runc', { tolerations: [TAINT] })] }, action: 'warn', message: 'Add tolerations: [{key: os, operator: Equal, value: windows, effect: NoSchedule}]' },
-    { name: 'a Hyper-V guest', object: workload('DaemonSet', 'd', 'guest', { nodeSelector: { [OS]: 'windows' } }), setting: { state: [GUEST] }, action: 'warn', message: 'values: [10.0.20348, 10.0.25398, 10.0.26100]' },
+    { name: 'a Hyper-V guest', object: workload('DaemonSet', 'd', 'guest', { nodeSelector: { [OS]: 'windows' } }), setting: { state: [GUEST] }, action: 'warn', message: 'operator: NotIn, values: [10.0.14393, 10.0.17763,' },
     { name: 'a template with its placement', object: workload('DaemonSet', 'd', 'w', { nodeSelector: { [OS]: 'windows', [BUILD]: BUILDS[2022] } }), setting: { state: [DECLARED] } },
   ],
   'image-platform': [

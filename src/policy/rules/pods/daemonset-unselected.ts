@@ -12,8 +12,8 @@ function covers(own: Toleration, wanted: Toleration): boolean {
   return tolerates(own, wanted) && (wanted.operator === 'Equal' || own.operator === 'Exists');
 }
 
-/** A DaemonSet makes no autoscaler start a node, so a short `In` serves it as well as the `NotIn` that pods get. */
-function expressionsOf(placement: Placement, context: Context): Expression[] {
+/** Baselines know the finding by the builds that it admits, and not by those that it excludes. */
+function asInBaselines(placement: Placement, context: Context): Expression[] {
   const isWindowsOnly = placement.scheduling.nodeSelector.get(OS_LABEL) === 'windows';
   return addedExpressions(placement).map(({ key, operator, values }) =>
     operator === 'NotIn' && isWindowsOnly
@@ -26,11 +26,10 @@ function expressionsOf(placement: Placement, context: Context): Expression[] {
 function lacking(
   { pod, runtimeClass }: PodSubject,
   placement: Placement,
-  context: Context,
+  expressions: readonly Expression[] = addedExpressions(placement),
 ): Record<'selector' | 'affinity', ManifestFix[]> {
   const selector = [...(runtimeClass?.scheduling.nodeSelector ?? []), ...Object.entries(addedSelector(placement))];
   const entries = selector.filter(([key]) => !pod.scheduling.nodeSelector.has(key));
-  const expressions = expressionsOf(placement, context);
   return {
     selector: entries.length > 0 ? [selectorFix(pod, Object.fromEntries(entries))] : [],
     affinity: expressions.length > 0 ? [affinityFix(pod, expressions)] : [],
@@ -52,8 +51,8 @@ export const daemonSetUnselected: Rule<PodSubject> = {
     const {
       selector: [selector],
       affinity: [affinity],
-    } = lacking(subject, advice, context);
-    const fixes = lacking(subject, subject.adviceForManifest(), context);
+    } = lacking(subject, advice, asInBaselines(advice, context));
+    const fixes = lacking(subject, subject.adviceForManifest());
     const ofSelector = affinity ? fixes.selector : [...fixes.selector, ...fixes.affinity];
     if (selector && ofSelector.length > 0) yield add('nodeSelector', selector.lines, joinFixes(ofSelector, advice));
     if (affinity) yield add('affinity', affinity.lines, joinFixes(fixes.affinity, advice));
