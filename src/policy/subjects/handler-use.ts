@@ -7,7 +7,7 @@ import type { Target } from '../../windows/target.js';
 export interface HandlerUse {
   readonly handler: string;
   readonly handlerPath: Path;
-  /** The nodes that the class or pod fits and that have the class's OS. */
+  /** The nodes and pools that the class or pod fits and that have the class's OS. */
   peers(): readonly NodeGroup[];
 }
 
@@ -21,8 +21,12 @@ export function ofClassOs(groups: readonly NodeGroup[], target: Target, handler:
   return !offer(likely) && offer(unlikely) ? groups : likely;
 }
 
-/** Whether every node that the class or pod fits is known to lack the handler. */
-export function isUnknownHandler(use: HandlerUse): boolean {
-  const peers = use.handler === '' ? [] : use.peers();
-  return peers.length > 0 && peers.every(({ sample }) => hasHandler(sample, use.handler) === false);
+/** The peers that are Nodes. A pool's handlers are unknown, so it can neither confirm one nor lack it. */
+export function peerNodes(use: HandlerUse): readonly NodeGroup[] {
+  return use.handler === '' ? [] : use.peers().filter(({ sample }) => !sample.pool);
+}
+
+/** Whether there are some groups, and each is known to lack the handler. */
+export function allLack(groups: readonly NodeGroup[], handler: string): boolean {
+  return groups.length > 0 && groups.every(({ sample }) => hasHandler(sample, handler) === false);
 }

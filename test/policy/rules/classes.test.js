@@ -1,5 +1,7 @@
 import t from 'tap';
+import { ec2NodeClass, nodePool } from '../../support/karpenter.js';
 import {
+  ARCH,
   BUILD,
   BUILDS,
   HYPERV,
@@ -23,6 +25,8 @@ const withClasses = (...names) => ({
   classesFrom: 'cluster',
 });
 const inVersion = (apiVersion, object) => ({ ...object, apiVersion });
+const GPU = runtimeClass('a', 'runc', { nodeSelector: { gpu: 'yes' } });
+const gpuPool = (more) => nodePool('p', {}, { labels: { gpu: 'yes' }, ...more });
 const CURRENT = { kubernetesVersion: 'v1.34.3' };
 
 // prettier-ignore
@@ -67,7 +71,13 @@ const TABLE = {
     { name: 'under Hyper-V', object: runtimeClass('windows-2019', HYPERV, selecting(BUILDS[2022])) },
   ],
   'class-no-nodes': [
-    { name: 'a label that no node has', object: runtimeClass('a', 'runc', { nodeSelector: { gpu: 'yes' } }), setting: { state: [linux('l')] }, action: 'warn', message: 'no node is labelled gpu=yes' },
+    { name: 'a label that no node has', object: GPU, setting: { state: [linux('l'), nodePool('p')] }, action: 'warn', message: 'no node is labelled gpu=yes at present, and an autoscaler cannot see a label that an installer sets later' },
+    { name: 'a pool at zero has the label', object: GPU, setting: { state: [linux('l'), gpuPool()] } },
+    { name: 'a pool that adds no node has the label', object: GPU, setting: { state: [linux('l'), gpuPool({ spec: { replicas: 0 } })] }, action: 'warn', message: 'no node is labelled gpu=yes' },
+    { name: 'pools alone', object: GPU, setting: { state: [nodePool('p')] } },
+    { name: 'a tainted pool', object: GPU, setting: { state: [linux('l'), gpuPool({ taints: [TAINT] })] }, action: 'warn', message: 'every node or node pool that it selects is tainted' },
+    { name: 'a zone that a pool can give is not blamed', object: runtimeClass('a', 'runc', { nodeSelector: { 'topology.kubernetes.io/zone': 'z', gpu: 'yes' } }), setting: { state: [linux('l'), nodePool('p')] }, action: 'warn', message: 'labelled gpu=yes at' },
+    { name: 'no label gives a node another architecture', object: runtimeClass('a', 'runc', { nodeSelector: { [ARCH]: 'arm64' } }), setting: { state: [linux('l')] }, action: 'warn', message: 'arm64 at present. Unless an autoscaler adds such a node, add one' },
     { name: 'a taint that it does not tolerate', object: HINTED, setting: { state: [windows('w', 2022, { taints: [TAINT] })] }, action: 'warn', message: 'tainted (os=windows:NoSchedule)' },
     { name: 'a tolerated taint', object: runtimeClass('a', PROCESS, { tolerations: [TAINT] }), setting: { state: [windows('w', 2022, { taints: [TAINT] })] } },
     { name: "GKE's taint on GKE, and a temporary taint", object: HINTED, setting: { state: [windows('w', 2022, { labels: { 'cloud.google.com/gke-nodepool': 'win' }, taints: [{ ...TAINT, key: 'node.kubernetes.io/os' }, { ...TAINT, key: 'node.kubernetes.io/not-ready' }] })] } },
@@ -75,6 +85,7 @@ const TABLE = {
   ],
   'class-mixed-os': [
     { name: 'untainted Windows nodes', object: runtimeClass('gvisor', 'runsc'), setting: { state: [linux('l', ['runsc']), node('w', 2022)] }, action: 'warn', message: '1 Windows node (w)' },
+    { name: 'a Windows pool at zero', object: runtimeClass('gvisor', 'runsc'), setting: { state: [linux('l', ['runsc']), nodePool('win'), ec2NodeClass('default', 'windows2022@latest')] }, action: 'warn', message: 'land on 1 Windows node pool (win) and' },
     { name: 'tainted Windows nodes', object: runtimeClass('gvisor', 'runsc'), setting: { state: [linux('l', ['runsc']), node('w', 2022, { taints: [TAINT] })] } },
   ],
 };

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import t from 'tap';
 import { WELL_KNOWN_HANDLERS } from '#dist/policy/rules/handlers/known-handlers.js';
 import { judge } from '../../support/judge.js';
+import { nodePool } from '../../support/karpenter.js';
 import { HYPERV, PROCESS, node, pod, runtimeClass } from '../../support/objects.js';
 import { holds } from '../../support/property.js';
 import { linux, windows, alpha, numbered, testRules } from '../../support/rule-table.js';
@@ -18,6 +19,9 @@ const move = (from, value) => [
   { op: 'remove', path: from },
   { op: 'add', path: '/handler', value },
 ];
+const ofPool = (name, handlers, pool) => labelled(name, handlers, { 'karpenter.sh/nodepool': pool });
+const KATA_POD = pod('p', 'a');
+const UNEVEN = [KATA, linux('has', ['kata']), linux('l', ['runc'])];
 const NO_LABEL = 'or label the nodes that have it';
 
 // prettier-ignore
@@ -60,6 +64,7 @@ const TABLE = {
     { name: 'one slip from two handlers', object: runtimeClass('a', 'spon'), setting: { state: [linux('l', ['spin', 'spun'])] }, action: 'deny', message: 'Use "spin"', edits: [] },
     { name: 'what may be another OCI runtime', object: runtimeClass('a', 'runq'), setting: { state: [linux('l', ['runc'])] }, action: 'deny', message: 'Use "runc"', edits: [] },
     { name: 'what may be another variant', object: runtimeClass('a', 'kata-tc'), setting: { state: [linux('l', ['kata-fc'])] }, action: 'deny', message: 'Use "kata-fc"', edits: [] },
+    { name: 'a pool may have it', object: runtimeClass('a', 'ktaa'), setting: { state: [linux('l', ['kata']), nodePool('p')] }, action: 'warn', message: 'Use "kata"' },
     { name: 'no nodes known', object: runtimeClass('a', 'runhcs-wcow-proces'), action: 'warn', message: 'looks like a mistyping of "runhcs-wcow-process"', edits: use(PROCESS) },
     { name: 'one node reports no handlers', object: runtimeClass('a', 'runhcs-wcow-proces'), setting: { state: [windows('w'), node('silent', 2022)] }, action: 'warn', message: 'Use "runhcs-wcow-process"' },
     { name: 'no node reports handlers', object: runtimeClass('a', 'runhcs-wcow-proces'), setting: { state: [node('w', 2022)] }, action: 'warn', message: 'Use "runhcs-wcow-process"' },
@@ -78,10 +83,15 @@ const TABLE = {
     { name: "a Linux node's Windows handler does not count", object: runtimeClass('a'), setting: { state: [linux('k3s', [PROCESS]), windows('w', 2022, { handlers: [HYPERV] })] }, action: 'warn', message: 'the 1 node' },
     { name: 'a pod', object: pod('p', 'g'), setting: { state: [runtimeClass('g', 'runsc'), linux('l', ['runc'])] }, action: 'warn', message: 'spec.runtimeClassName: the handler "runsc"' },
     { name: 'set to deny', object: runtimeClass('a', 'runsc'), setting: { state: [linux('l', ['runc'])], config: { rules: { 'handler-unknown': 'deny' } } }, action: 'deny', message: '"runsc"' },
+    { name: 'a pool may have it, so it cannot deny', object: KATA, setting: { state: [linux('l', ['runc']), nodePool('p')], config: { rules: { 'handler-unknown': 'deny' } } }, action: 'warn', message: 'the 1 node that pods can land on, so they cannot start there' },
     { name: 'set to off', object: runtimeClass('a', 'runsc'), setting: { state: [linux('l', ['runc'])], config: { rules: { 'handler-unknown': 'off' } } } },
     { name: 'a pod on a node that reports no handlers', object: pod('p', 'g'), setting: { state: [runtimeClass('g', 'runsc'), linux('l')] } },
   ],
   'handler-uneven': [
+    { name: 'a pod that is kept off the node', object: KATA_POD, setting: { state: UNEVEN } },
+    { name: 'the same pod with no webhook', object: KATA_POD, setting: { state: UNEVEN, config: { mode: 'no-webhook' } }, action: 'warn', message: '"kata": l.' },
+    { name: 'a pod hears only of the nodes that no exclusion covers', object: KATA_POD, setting: { state: [...UNEVEN, ofPool('covered', ['runc'], 'p'), nodePool('p')] }, action: 'warn', message: '1 of their 2 nodes, for lack of the handler "kata": l.' },
+    { name: "a pool's label selects its nodes that have it", object: KATA, setting: { state: [ofPool('k', ['kata'], 'vm'), ofPool('l', ['runc'], 'plain'), nodePool('vm'), nodePool('plain')] }, action: 'warn', message: 'add karpenter.sh/nodepool: "vm" to' },
     { name: 'one node of six has it', object: runtimeClass('a', 'kata'), setting: { state: [linux('has', ['kata']), ...numbered(5, (n) => linux(`l${n}`, ['runc']))] }, action: 'warn', message: '5 of their 6 nodes, for lack of the handler "kata": l0, l1, l2 and 2 more' },
     { name: 'a label selects the nodes that have it', object: KATA, setting: { state: [...numbered(2, (n) => labelled(`k${n}`, ['kata'], { pool: 'vm', team: 'a' })), labelled('l', ['runc'], { pool: 'plain', team: 'a' })] }, action: 'warn', message: 'add pool: "vm" to' },
     { name: "the installer's label comes before a zone or a pool", object: KATA, setting: { state: [labelled('k', ['kata'], { 'topology.kubernetes.io/zone': 'a', pool: 'vm', 'katacontainers.io/kata-runtime': 'true' }), linux('l', ['runc'])] }, action: 'warn', message: 'add katacontainers.io/kata-runtime: "true" to' },
@@ -109,6 +119,7 @@ const TABLE = {
     { name: 'crun', object: runtimeClass('a', 'crun'), setting: { state: [linux('l')] } },
     { name: "Windows' default handler", object: runtimeClass('a', PROCESS), setting: { state: [node('w', 2022)] } },
     { name: 'one node confirms it', object: KATA, setting: { state: [linux('old'), linux('new', ['kata'])] } },
+    { name: 'a pool at zero has no node to probe', object: KATA, setting: { state: [nodePool('p')] } },
     { name: 'an update', object: KATA, setting: { state: [linux('l')], old: KATA } },
     { name: 'no nodes known', object: KATA },
   ],

@@ -1,7 +1,6 @@
 import { OS_LABEL } from '../../../kube/names.js';
-import { countNodes, firstNames } from '../../../kube/node-group.js';
+import { describeGroups } from '../../../kube/node-group.js';
 import { hasHandler } from '../../../kube/node.js';
-import { counted, listed } from '../../../text/quote.js';
 import { isWindows } from '../../../windows/target.js';
 import type { ClassSubject } from '../../subjects/class.js';
 import type { Rule } from '../../rule.js';
@@ -14,11 +13,12 @@ export const classMixedOs: Rule<ClassSubject> = {
     if (isWindows(target)) return;
     const reached = fitting.filter(({ sample }) => sample.os === 'windows' && hasHandler(sample, handler) !== true);
     if (reached.length === 0) return;
+    const where = describeGroups(reached, 'Windows node', 2);
     yield {
       path: runtimeClass.schedulingPath,
       value: 'windows',
-      cause: firstNames(reached, 2).join(),
-      message: `its pods can land on ${counted(countNodes(reached), 'Windows node')} (${listed(firstNames(reached, 2), 2, countNodes(reached))}) and fail there. Add "${OS_LABEL}: linux" to scheduling.nodeSelector`,
+      cause: where,
+      message: `its pods can land on ${where} and fail there. Add "${OS_LABEL}: linux" to scheduling.nodeSelector`,
     };
   },
 };

@@ -4,7 +4,7 @@ import { quote } from '../../../text/quote.js';
 import { isOneSlip, isSoleMiss } from '../../../text/similar.js';
 import type { Rule } from '../../rule.js';
 import type { ClassSubject } from '../../subjects/class.js';
-import { isUnknownHandler } from '../../subjects/handler-use.js';
+import { allLack } from '../../subjects/handler-use.js';
 import { handlersOf, intendedHandler, knownHandlers } from './known-handlers.js';
 
 export const handlerTypo: Rule<ClassSubject> = {
@@ -18,7 +18,7 @@ export const handlerTypo: Rule<ClassSubject> = {
     const peers = subject.peers();
     const editsFor = (meant: string, candidates: readonly string[]): Edit[] | undefined =>
       isSoleMiss(handler, meant, candidates) ? [setField(subject.object, path, meant)] : undefined;
-    if (isUnknownHandler(subject)) {
+    if (allLack(peers, handler)) {
       // Without a likeness this close, handler-unknown reports the missing handler.
       const meant = handlersOf(peers).find((existing) => isOneSlip(handler, existing));
       if (meant === undefined) return;

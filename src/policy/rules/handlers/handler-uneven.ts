@@ -2,7 +2,7 @@ import { countNodes, firstNames } from '../../../kube/node-group.js';
 import { hasHandler } from '../../../kube/node.js';
 import { listed, printable, quote } from '../../../text/quote.js';
 import type { Rule } from '../../rule.js';
-import type { HandlerUse } from '../../subjects/handler-use.js';
+import { peerNodes, type HandlerUse } from '../../subjects/handler-use.js';
 import { selectingLabel } from '../../../kube/node-labels.js';
 
 export const handlerUneven: Rule<HandlerUse> = {
@@ -12,7 +12,7 @@ export const handlerUneven: Rule<HandlerUse> = {
   exclusive: true,
   *check(use) {
     const { handler } = use;
-    const peers = handler === '' ? [] : use.peers();
+    const peers = peerNodes(use);
     const lacking = peers.filter(({ sample }) => hasHandler(sample, handler) === false);
     if (lacking.length === 0 || lacking.length === peers.length) return;
     const having = peers.filter(({ sample }) => hasHandler(sample, handler));
@@ -24,7 +24,7 @@ export const handlerUneven: Rule<HandlerUse> = {
       path: use.handlerPath,
       value: handler,
       cause: `${handler} ${narrow}`,
-      message: `pods fail on ${count} of their ${countNodes(peers)} nodes, for lack of the handler ${quote(handler)}: ${listed(firstNames(lacking, 3), 3, count)}. Install it there, or ${narrow} the class's scheduling.nodeSelector`,
+      message: `pods cannot start on ${count} of their ${countNodes(peers)} nodes, for lack of the handler ${quote(handler)}: ${listed(firstNames(lacking, 3), 3, count)}. Install it there, or ${narrow} the class's scheduling.nodeSelector`,
       uncertain: having.length === 0,
     };
   },

@@ -1,7 +1,7 @@
 import { countNodes } from '../../../kube/node-group.js';
 import { counted, quote } from '../../../text/quote.js';
 import type { Rule } from '../../rule.js';
-import { isUnknownHandler, type HandlerUse } from '../../subjects/handler-use.js';
+import { allLack, peerNodes, type HandlerUse } from '../../subjects/handler-use.js';
 import { intendedHandler } from './known-handlers.js';
 
 export const handlerUnknown: Rule<HandlerUse> = {
@@ -10,9 +10,10 @@ export const handlerUnknown: Rule<HandlerUse> = {
   summary: 'No node that the class or pod fits has the handler.',
   exclusive: true,
   *check(use, context) {
-    if (!isUnknownHandler(use)) return;
     const { handler } = use;
-    const peers = use.peers();
+    const peers = peerNodes(use);
+    if (!allLack(peers, handler)) return;
+    const hasPool = use.peers().length > peers.length;
     const isFailing = peers.some(({ sample }) => sample.failing?.includes(handler));
     const meant = intendedHandler(handler, peers, context);
     const advice =
@@ -23,7 +24,8 @@ export const handlerUnknown: Rule<HandlerUse> = {
       path: use.handlerPath,
       value: handler,
       cause: handler,
-      message: `the handler ${quote(handler)} ${isFailing ? 'is failing on' : 'is missing from'} the ${counted(countNodes(peers), 'node')} that pods can land on, so they cannot start. ${advice}`,
+      message: `the handler ${quote(handler)} ${isFailing ? 'is failing on' : 'is missing from'} the ${counted(countNodes(peers), 'node')} that pods can land on, so they cannot start${hasPool ? ' there' : ''}. ${advice}`,
+      uncertain: hasPool,
     };
   },
 };

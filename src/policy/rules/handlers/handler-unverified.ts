@@ -4,6 +4,7 @@ import { hasHandler, runsDocker } from '../../../kube/node.js';
 import { quote } from '../../../text/quote.js';
 import type { Rule } from '../../rule.js';
 import type { ClassSubject } from '../../subjects/class.js';
+import { peerNodes } from '../../subjects/handler-use.js';
 
 /** The handlers that containerd or CRI-O have without any setting up. */
 const BUILT_IN = new Set(['runc', 'crun', 'runhcs-wcow-process']);
@@ -16,7 +17,7 @@ export const handlerUnverified: Rule<ClassSubject> = {
   *check(subject, { config }) {
     const { handler, handlerPath: path, runtimeClass } = subject;
     if (subject.old || !isDnsLabel(handler)) return;
-    const peers = subject.peers();
+    const peers = peerNodes(subject);
     const silent = peers.filter(({ sample }) => hasHandler(sample, handler) === undefined);
     const confirming = peers.filter(({ sample }) => hasHandler(sample, handler));
     const docker = silent.filter(({ sample }) => runsDocker(sample));
