@@ -1,6 +1,8 @@
 // A short tour with kubectl, on a real control plane and a real registry on loopback, with the chart and the example nodes.
 import { ControlPlane } from '../test/support/control-plane.js';
+import { addKarpenter, nodePool } from '../test/support/karpenter.js';
 import { boundNodes, pushFor } from '../test/support/mixed-cluster.js';
+import { ARCH, node, pod } from '../test/support/objects.js';
 import { COMMAND, run, until } from '../test/support/process.js';
 import { Registry } from '../test/support/registry.js';
 import { Release } from '../test/support/release.js';
@@ -22,15 +24,19 @@ async function show(comment, line, expected = 0) {
 }
 
 await plane.define('machineconfiguration.openshift.io', 'PinnedImageSet', 'Cluster');
+await addKarpenter(plane);
 await show('Linux, Windows Server 2019 and 2022 nodes', 'kubectl create -f examples/cluster/nodes.yaml');
 await pushFor(registry, 'shop/billing:1.4', ['windows-2019']);
 await pushFor(registry, 'shop/api:1.4', ['linux-amd64', 'linux-arm64']);
+await pushFor(registry, 'shop/encoder:1.4', ['linux-arm64']);
 const deploy = (app) => `kubectl create deployment ${app} --replicas=4 --image=${registry.host}/shop/${app}:1.4`;
+
+const getPods = (app) =>
+  `kubectl get pods -l app=${app} -o custom-columns=NAME:.metadata.name,NODE:.spec.nodeName,SELECTOR:.spec.nodeSelector`;
 
 async function showPods(comment, app) {
   await boundNodes(plane, 'default', app, 4);
-  const columns = 'NAME:.metadata.name,NODE:.spec.nodeName,SELECTOR:.spec.nodeSelector';
-  await show(comment, `kubectl get pods -l app=${app} -o custom-columns=${columns}`);
+  await show(comment, getPods(app));
 }
 
 await show('A Deployment with no class and no selector. Its image is for Windows Server 2019 only', deploy('billing'));
@@ -48,6 +54,24 @@ await show('The same Deployment', deploy('billing'));
 await showPods('Every pod is on a 2019 node', 'billing');
 await show('A Deployment whose image is for Linux', deploy('api'));
 await showPods('Every pod is on a Linux node', 'api');
+
+await plane.kubectl('create', nodePool('graviton', { [ARCH]: ['arm64'] }));
+await show('A Karpenter pool of arm64 nodes, which is at zero', 'kubectl get nodepools -o name');
+await until('the webhook to see the pool', async () => {
+  const probe = pod('probe', undefined, { image: `${registry.host}/shop/encoder:1.4` });
+  return (await plane.post(probe, '?dryRun=All')).json.spec.nodeSelector?.[ARCH];
+});
+await show('A Deployment whose image is for arm64 only', deploy('encoder'));
+await until('its pods', async () => (await plane.get('pods', '-l', 'app=encoder')).items.length === 4);
+await show('Its pods stay off the amd64 nodes, and their selector tells Karpenter what to launch', getPods('encoder'));
+console.log('\n# There is no Karpenter here, so the demo adds the node');
+await plane.create(
+  node('graviton-1', 'linux', {
+    labels: { [ARCH]: 'arm64', 'karpenter.sh/nodepool': 'graviton' },
+    handlers: ['runc', 'runsc'],
+  }),
+);
+await showPods('Every pod is on the new node', 'encoder');
 
 await show('A handler that cannot exist', 'kubectl apply -f examples/rejected/handler.yaml', 1);
 if (plane.minor >= 31) await show('A handler that no node has', 'kubectl apply -f examples/rejected/typo.yaml', 1);

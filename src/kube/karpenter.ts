@@ -67,6 +67,7 @@ function readNodePool(object: JsonObject): KarpenterPool | string {
     wellKnown: wellKnownLabels(provider),
     scalesUp: scalesUp(object),
     limitsMachines: requirements.some(({ key, operator }) => operator === 'In' && MACHINE_LABELS.has(key)),
+    createdAt: Date.parse(asText(asObject(object.metadata).creationTimestamp)) || undefined,
     provider,
     nodeClass: asText(reference.name),
   };

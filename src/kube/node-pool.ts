@@ -31,6 +31,8 @@ export interface NodePool {
   readonly scalesUp: boolean;
   /** Its machines are limited in a way that may rule out an architecture which its requirements allow. */
   readonly limitsMachines: boolean;
+  /** When the pool was created, in milliseconds since the epoch. */
+  readonly createdAt?: number | undefined;
 }
 
 export function labelRequirements(labels: Iterable<readonly [string, string]>): Requirement[] {
@@ -115,13 +117,14 @@ export function templatesOf(pool: NodePool): Node[] | string {
   const platforms = platformsOf(byKey);
   if (platforms.length === 0) return 'no node can have the OS, the architecture and the build that it requires';
   if (platforms.length > MOST_TEMPLATES) return `it allows more than ${MOST_TEMPLATES} platforms`;
-  const { name, isKarpenter, taints, scalesUp, limitsMachines } = pool;
+  const { name, isKarpenter, taints, scalesUp, limitsMachines, createdAt } = pool;
   return platforms.map(({ labels, isAssumed }) => {
     const all = Object.fromEntries(repeatUnderDeprecatedKeys(new Map([...fixed, ...labels])));
     const node = readNode({ metadata: { name, labels: all }, spec: { taints } });
     const isBuildOpen = node.os === 'windows' && node.build === undefined;
     return {
       ...node,
+      createdAt,
       pool: {
         name,
         isKarpenter,

@@ -2,13 +2,16 @@
 import { describeMisfit, whyNotFit } from '../kube/misfit.js';
 import type { JsonObject } from '../kube/json.js';
 import type { Node } from '../kube/node.js';
-import type { Path } from '../kube/path.js';
+import { ARCH_LABEL } from '../kube/names.js';
 import { fits } from '../kube/scheduling.js';
 import { describeImage, describeInability } from '../policy/needs/inability.js';
+import { describeProgramFault, programFaults, type ProgramFault } from '../policy/programs/readings.js';
 import { clip, listed, quote } from '../text/quote.js';
-import type { Fleet } from './change.js';
-import { describeFix, findFix, type DisplacedPod } from './fix.js';
-import { PodOnFleet, describeNodes, factsFromHosts, type Images } from './pod-on-fleet.js';
+import { osOf } from './change.js';
+import type { Locate } from './field-change.js';
+import { describeNodes, kindsOfNode, type Fleet } from './fleet.js';
+import { describeFix, findFix, type DisplacedPod, type Fix } from './fix.js';
+import { PodOnFleet, factsFromHosts, type Images } from './pod-on-fleet.js';
 
 /** From the worst to the best. */
 export const VERDICTS = ['rebuild', 'edit', 'unknown', 'moves', 'stays'] as const;
@@ -19,19 +22,32 @@ export interface Assessment {
   readonly verdict: Verdict;
   readonly reason: string;
   readonly fix?: string | undefined;
+  /** The data from which `fix` was put into words, where the verdict is `edit`. */
+  readonly found?: Fix | undefined;
+  /** The images to rebuild, where the verdict is `rebuild`. */
+  readonly blockedBy?: readonly string[];
 }
 
 /** A pod as its workload would create it, and what the workload's present pods show. */
 export interface ObservedPod {
   readonly pod: JsonObject;
-  /** The path from the workload to its pod template. */
-  readonly base: Path;
+  readonly locate: Locate;
   readonly hasPodsOnRetired: boolean;
   /** The nodes on which each image is running. */
   readonly hosts: (image: string) => readonly Node[];
 }
 
-const STAYS: Assessment = { verdict: 'stays', reason: 'The change takes away nothing that it needs.' };
+function rebuildPrograms(faults: readonly ProgramFault[]): Assessment {
+  const distinct = (texts: string[]): string[] => [...new Set(texts)];
+  return {
+    verdict: 'rebuild',
+    reason: `Its manifests suit the new fleet, but ${distinct(faults.map(describeProgramFault)).join(', and ')}.`,
+    fix: distinct(
+      faults.map(({ program, nodeArchitecture }) => `Build ${quote(program.path)} for ${nodeArchitecture}.`),
+    ).join(' '),
+    blockedBy: distinct(faults.map(({ container }) => container.image)),
+  };
+}
 
 /** One pod on both sides of the change, given one set of facts about its images. */
 export class Comparison implements DisplacedPod {
@@ -43,7 +59,7 @@ export class Comparison implements DisplacedPod {
     readonly fleet: Fleet,
     readonly images: Images | undefined,
   ) {
-    this.today = new PodOnFleet(observed.pod, fleet.before, images);
+    this.today = new PodOnFleet(observed.pod, fleet.before, images, fleet.samplesOf);
     this.later = new PodOnFleet(observed.pod, fleet.after, images);
   }
 
@@ -61,31 +77,47 @@ export class Comparison implements DisplacedPod {
     return this.isDisplaced || today.landing.some(fleet.isRetired) || later.landing.some(fleet.isNew);
   }
 
+  /** The nodes that the pod runs on today or, if it runs on none, those that it selects. */
+  get #homes(): readonly Node[] {
+    const { landing, runsOn } = this.today;
+    return landing.some(runsOn) ? landing.filter(runsOn) : landing;
+  }
+
   /** It can land on added nodes that cannot run it. A Linux pod that can already land on Windows is no worse off. */
   get #isExposed(): boolean {
     const { today, later } = this;
-    const wasAtHome = today.isSound || today.landing.some((node) => node.os === 'windows' && today.runsOn(node));
-    return wasAtHome && later.landing.some((node) => this.fleet.isNew(node) && !later.runsOn(node));
+    const wasAtHome = ({ os }: Node): boolean =>
+      today.isSound || this.#homes.some((home) => home.os === os && today.runsOn(home));
+    return later.landing.some((node) => this.fleet.isNew(node) && !later.runsOn(node) && wasAtHome(node));
   }
 
   /** A DaemonSet is there to serve nodes, so the nodes that remain do not make up for the added ones. */
   get #needsNewNodes(): boolean {
     const { today, fleet } = this;
-    return today.pod.ofDaemonSet && fleet.added.length > 0 && (today.landing.some(fleet.isRetired) || this.#isExposed);
+    const isReplaced = (node: Node): boolean =>
+      fleet.isRetired(node) && fleet.change.add.some((platform) => osOf(platform) === node.os);
+    return today.pod.ofDaemonSet && (today.landing.some(isReplaced) || this.#isExposed);
   }
 
   /** A pod is not sent to another OS while its own has nodes, even if its images would run there. */
   readonly isWanted = (node: Node): boolean => {
-    if (this.#needsNewNodes) return this.fleet.isNew(node);
-    const { landing, runsOn } = this.today;
-    const homes = landing.some(runsOn) ? landing.filter(runsOn) : landing;
-    return homes.length === 0 || homes.some(({ os }) => os === node.os);
+    const homes = this.#homes;
+    const isAtHome = homes.length === 0 || homes.some(({ os }) => os === node.os);
+    if (!this.#needsNewNodes) return isAtHome;
+    // A DaemonSet that the added nodes of another OS would take must be kept off them, and not be ported.
+    const isServed = this.fleet.change.add.some((platform) => homes.some(({ os }) => os === osOf(platform)));
+    return isAtHome && (this.fleet.isNew(node) || !isServed);
   };
 
   assess(): Assessment {
     const { today, later } = this;
     const gainsNodes = !today.landing.some(today.runsOn) && later.landing.some(this.fleet.isNew) && later.isSound;
-    if (!this.isDisplaced && !this.#isExposed && !gainsNodes) return STAYS;
+    const onNewNodes = later.landing.filter(this.fleet.isNew).flatMap((node) => this.#programFaults(node));
+    if (onNewNodes.length > 0) return rebuildPrograms(onNewNodes);
+    if (!this.isDisplaced && !this.#isExposed && !gainsNodes) {
+      const held = this.fleet.added.length > 0 ? this.#reliance(later.nodes().filter(this.fleet.isNew)) : '';
+      return { verdict: 'stays', reason: `The change takes away nothing that it needs.${held}` };
+    }
     if (later.isSound && later.landing.some(this.isWanted)) return this.#moves();
     return this.rebuild() ?? this.#edit();
   }
@@ -94,7 +126,11 @@ export class Comparison implements DisplacedPod {
   rebuild(): Assessment | undefined {
     const { today } = this;
     const wanted = this.#wanted();
-    if (wanted.some((node) => today.imagesFailingOn(node).length === 0)) return undefined;
+    const faults = wanted
+      .filter((node) => today.imagesFailingOn(node).length === 0)
+      .map((node) => this.#programFaults(node));
+    if (faults.some(({ length }) => length === 0)) return undefined;
+    if (faults[0]) return rebuildPrograms(faults[0]);
     const [destination] = wanted;
     if (!destination) {
       const reason = 'No node of its operating system remains.';
@@ -103,11 +139,13 @@ export class Comparison implements DisplacedPod {
     const failing = today.imagesFailingOn(destination).map(({ image }) => image);
     const nodes = this.#describe([destination]);
     const causes = failing.map((image) => `${clip(image.container.image, 300)} is ${describeImage(image)}`);
+    const blockedBy = [...new Set(failing.map(({ container }) => container.image))];
     const byTag = failing.some(({ source }) => source === 'tag');
     const rebuilt = new Map(this.images);
     for (const { container } of failing) rebuilt.set(container.image, factsFromHosts([destination]));
+    const instead = this.later.landing.some(this.later.runsOn) ? 'keep this one off them' : 'delete this one';
     const next = new Comparison(this.observed, this.fleet, rebuilt);
-    const edits = next.later.isSound ? undefined : findFix(next, next.#wanted());
+    const found = next.later.isSound ? undefined : findFix(next, next.#wanted());
     return {
       verdict: 'rebuild',
       reason: [
@@ -115,13 +153,11 @@ export class Comparison implements DisplacedPod {
         ...(byTag ? ['This rests on the tag, because the image was not read.'] : []),
       ].join(' '),
       fix: [
-        `Rebuild ${listed(
-          failing.map(({ container }) => container.image),
-          Infinity,
-        )} on a base image for ${nodes}.`,
-        ...(edits ? describeFix(edits, this.observed.base) : []),
-        ...(today.pod.ofDaemonSet ? ['If another DaemonSet serves those nodes, delete this one instead.'] : []),
+        `Rebuild ${listed(blockedBy, Infinity)} ${destination.os === 'windows' ? 'on a base image ' : ''}for ${nodes}.`,
+        ...(found ? describeFix(found, this.observed.locate) : []),
+        ...(today.pod.ofDaemonSet ? [`If another DaemonSet serves those nodes, ${instead} instead.`] : []),
       ].join(' '),
+      blockedBy,
     };
   }
 
@@ -130,9 +166,7 @@ export class Comparison implements DisplacedPod {
     const { isNew, after } = this.fleet;
     const { scheduling } = this.today.subject;
     const rank = (node: Node): number => Number(isNew(node));
-    return after.view.nodes
-      .groups(scheduling)
-      .map(({ sample }) => sample)
+    return kindsOfNode(after, scheduling)
       .filter(this.isWanted)
       .sort(
         (a, b) =>
@@ -141,26 +175,67 @@ export class Comparison implements DisplacedPod {
   }
 
   #describe(nodes: readonly Node[]): string {
-    return describeNodes(nodes, this.fleet.after.config.windows.releases);
+    return describeNodes(nodes, this.fleet.after);
+  }
+
+  #programFaults({ os, labels }: Node): ProgramFault[] {
+    return os === 'linux' ? programFaults(this.today.pod, labels.get(ARCH_LABEL), this.fleet.after) : [];
+  }
+
+  /** The labels that the pod selects and only added nodes would have, if it has no node without them. */
+  #assumedLabels(): string[] {
+    const { landing, subject } = this.later;
+    const { nodeSelector, terms = [] } = subject.scheduling;
+    const inTerms = terms
+      .flatMap(({ matchExpressions }) => matchExpressions)
+      .filter(({ operator }) => operator === 'In' || operator === 'Exists');
+    const keys = [...new Set([...nodeSelector.keys(), ...inTerms.map(({ key }) => key)])];
+    const byNode = landing.map(({ labels }) =>
+      keys.map((key) => `${key}=${labels.get(key) ?? ''}`).filter((label) => this.fleet.assumedLabels.has(label)),
+    );
+    return byNode.every(({ length }) => length > 0) ? [...new Set(byNode.flat())] : [];
+  }
+
+  /** Says what the pod needs the webhook for, as far as these nodes are concerned. */
+  #reliance(nodes: readonly Node[]): string {
+    const { subject, landing, runsOn } = this.later;
+    const isOpen = (node: Node): boolean => fits(subject.scheduling, node);
+    if (landing.length > 0 && !landing.some(isOpen)) return ' It relies on the webhook to give its pods a toleration.';
+    const isHeld = subject.placement.additions.length > 0 && nodes.some((node) => isOpen(node) && !runsOn(node));
+    return isHeld ? ' It relies on the webhook to keep its pods off the other nodes.' : '';
   }
 
   #moves(): Assessment {
     const { later } = this;
-    const { scheduling, placement } = later.subject;
-    const isHeld =
-      placement.additions.length > 0 && later.nodes().some((node) => fits(scheduling, node) && !later.runsOn(node));
-    const held = isHeld ? ' It relies on the webhook to keep its pods off the other nodes.' : '';
-    return { verdict: 'moves', reason: `It can run on the ${this.#describe(later.landing)} as it is.${held}` };
+    const held = this.#reliance(later.nodes());
+    const assumed = this.#assumedLabels();
+    const kept = assumed.length > 0 ? ` It relies on the new nodes keeping ${listed(assumed)}.` : '';
+    return { verdict: 'moves', reason: `It can run on the ${this.#describe(later.landing)} as it is.${held}${kept}` };
   }
 
   #edit(): Assessment {
-    const destinations = this.#wanted().filter((node) => this.today.imagesFailingOn(node).length === 0);
-    const fix = findFix(this, destinations);
+    const { today, later, fleet } = this;
+    // Such a DaemonSet, as for a pool's GPUs, would do harm on other nodes, so no change to it is offered.
+    if (
+      today.pod.ofDaemonSet &&
+      !later.lacksClass &&
+      later.landing.length === 0 &&
+      fleet.added.length === 0 &&
+      fleet.change.retire.length === 0
+    ) {
+      const fix = 'Delete it with the pool. If other nodes need it, select those instead.';
+      return { verdict: 'edit', reason: 'It runs only on the nodes of the retired pool.', fix };
+    }
+    const destinations = this.#wanted().filter(
+      (node) => this.today.imagesFailingOn(node).length === 0 && this.#programFaults(node).length === 0,
+    );
+    const found = findFix(this, destinations);
     const byHand = `Change its nodeSelector, node affinity or class so that it lands only on nodes that can run it. "runtimefit explain" shows why each node does not.`;
     return {
       verdict: 'edit',
       reason: this.#whyEdit(destinations),
-      fix: fix ? describeFix(fix, this.observed.base).join(' ') : byHand,
+      fix: (found ? describeFix(found, this.observed.locate) : [byHand]).join(' '),
+      found,
     };
   }
 

@@ -2,7 +2,6 @@
 import type { JsonObject } from '../kube/json.js';
 import { BUILD_ANNOTATION, BUILD_LABEL, ISOLATION_ANNOTATION } from '../kube/names.js';
 import type { Node } from '../kube/node.js';
-import type { Path } from '../kube/path.js';
 import { readRuntimeClass, type RuntimeClass } from '../kube/runtime-class.js';
 import { writtenToleration } from '../kube/taint.js';
 import { hostBuild } from '../policy/needs/hosts.js';
@@ -12,10 +11,11 @@ import { quote } from '../text/quote.js';
 import { labelOf, type Build } from '../windows/releases.js';
 import { isolationOf } from '../windows/target.js';
 import { readWords } from '../windows/words.js';
-import { releaseName, type Fleet } from './change.js';
-import { withChanges, describeFieldChange, literal, type FieldChange } from './field-change.js';
+import { osOf, releaseName } from './change.js';
+import type { Fleet } from './fleet.js';
+import { withChanges, describeFieldChange, type FieldChange, type Locate } from './field-change.js';
 import { PodOnFleet, type Images } from './pod-on-fleet.js';
-import { editsToNarrow, editsToReach } from './steer.js';
+import { changesToNarrow, changesToReach } from './steer.js';
 
 const CLASS_NAME = ['spec', 'runtimeClassName'];
 /** A node uses one of these for a pod without a class, so such a class can be dropped at no loss. */
@@ -26,7 +26,7 @@ const MOST_DESTINATIONS = 24;
 export interface Fix {
   /** A RuntimeClass to create first. */
   readonly creates?: JsonObject;
-  readonly edits: readonly FieldChange[];
+  readonly changes: readonly FieldChange[];
   /** The handler that the pod loses with its class. */
   readonly drops?: string | undefined;
   /** It leaves the pod only nodes that the fleet has today, which may have no room for it. */
@@ -48,7 +48,7 @@ function withoutClass({ scheduling, handler }: RuntimeClass, { pod }: PodOnFleet
   const selector = [...scheduling.nodeSelector].filter(([key]) => !pod.scheduling.nodeSelector.has(key));
   return {
     drops: DEFAULT_HANDLERS.has(handler) ? undefined : handler,
-    edits: [
+    changes: [
       { verb: 'remove', path: CLASS_NAME },
       ...selector.map(([key, value]): FieldChange => ({ verb: 'set', path: ['spec', 'nodeSelector', key], value })),
       ...scheduling.tolerations.map((item): FieldChange => ({
@@ -83,7 +83,7 @@ function classFor(build: Build, original: RuntimeClass, destination: Node, { bef
     overhead: original.overhead && { podFixed: Object.fromEntries(original.overhead) },
     scheduling: { nodeSelector, tolerations },
   };
-  return [{ creates, edits: [{ verb: 'set', path: CLASS_NAME, value: name }] }];
+  return [{ creates, changes: [{ verb: 'set', path: CLASS_NAME, value: name }] }];
 }
 
 /** The choices of class, in the order in which they are preferred. A class is never edited, since others may need it. */
@@ -91,15 +91,15 @@ function* classChoices(destination: Node, { today, fleet }: DisplacedPod): Gener
   const { runtimeClass } = today.subject;
   const { classes } = fleet.after.view;
   const isRetired = runtimeClass && !classes.has(runtimeClass.name);
-  if (!isRetired) yield { edits: [] };
+  if (!isRetired) yield { changes: [] };
   if (!runtimeClass) return;
   for (const { name, handler } of classes.values()) {
     if (handler === runtimeClass.handler && name !== runtimeClass.name) {
-      yield { edits: [{ verb: 'set', path: CLASS_NAME, value: name }] };
+      yield { changes: [{ verb: 'set', path: CLASS_NAME, value: name }] };
     }
   }
   const build = hostBuild(destination, fleet.after.config.windows.releases);
-  const changesNodes = fleet.change.retire.length + fleet.change.add.length > 0;
+  const changesNodes = [...fleet.change.retire, ...fleet.change.add].some((platform) => osOf(platform) === 'windows');
   if (build !== undefined && changesNodes) yield* classFor(build, runtimeClass, destination, fleet);
   if (isRetired) yield withoutClass(runtimeClass, today);
 }
@@ -110,33 +110,35 @@ function contextWith({ creates }: Fix, { after }: Fleet): Context {
   return { ...after, view: { ...after.view, classes: new Map(after.view.classes).set(created.name, created) } };
 }
 
-/** Of two edits of one field, the later is the one that counts. */
-function merged(edits: readonly FieldChange[]): FieldChange[] {
-  return [...new Map(edits.map((edit) => [edit.verb === 'add' ? edit : edit.path.join('\n'), edit])).values()];
+/** Of two changes of one field, the later is the one that counts. */
+function merged(changes: readonly FieldChange[]): FieldChange[] {
+  return [
+    ...new Map(changes.map((change) => [change.verb === 'add' ? change : change.path.join('\n'), change])).values(),
+  ];
 }
 
 /** Undefined where the pod would still not run with this class on nodes like the destination. */
 function tryFix(choice: Fix, destination: Node, { today, fleet, images, isWanted }: DisplacedPod): Fix | undefined {
   const context = contextWith(choice, fleet);
-  let { edits } = choice;
-  let onFleet = new PodOnFleet(withChanges(today.object, edits), context, images);
+  let { changes } = choice;
+  let onFleet = new PodOnFleet(withChanges(today.object, changes), context, images);
   if (!onFleet.runsOn(destination)) return undefined;
-  for (const step of [editsToReach, editsToNarrow]) {
+  for (const step of [changesToReach, changesToNarrow]) {
     const more = step(destination, onFleet, fleet);
     if (more.length === 0) continue;
-    edits = merged([...edits, ...more]);
-    onFleet = new PodOnFleet(withChanges(today.object, edits), context, images);
+    changes = merged([...changes, ...more]);
+    onFleet = new PodOnFleet(withChanges(today.object, changes), context, images);
   }
   const { pod, subject, isSound, landing } = onFleet;
   const clashes = [...pod.scheduling.nodeSelector.keys()].some((key) => subject.clash(key) !== undefined);
   const works = isSound && landing.some(isWanted) && !clashes && (onFleet.isAdmitted || !today.isAdmitted);
-  const missesNewNodes = fleet.added.length > 0 && !landing.some(fleet.isNew);
-  return works ? { ...choice, edits, missesNewNodes } : undefined;
+  const missesNewNodes = fleet.added.some(({ os }) => os === destination.os) && !landing.some(fleet.isNew);
+  return works ? { ...choice, changes, missesNewNodes } : undefined;
 }
 
 /** Losing a handler is the last resort. Otherwise fewer steps are better, and using the added nodes is worth one more. */
-function costOf({ creates, edits, drops, missesNewNodes }: Fix): number {
-  return edits.length + (creates ? 1 : 0) + (missesNewNodes ? 1.5 : 0) + (drops === undefined ? 0 : 100);
+function costOf({ creates, changes, drops, missesNewNodes }: Fix): number {
+  return changes.length + (creates ? 1 : 0) + (missesNewNodes ? 1.5 : 0) + (drops === undefined ? 0 : 100);
 }
 
 /** `destinations` has the most fitting nodes first, and so decides between fixes of equal cost. */
@@ -152,11 +154,10 @@ export function findFix(displaced: DisplacedPod, destinations: readonly Node[]):
   return best;
 }
 
-/** `base` is the path from the workload to its pod template. */
-export function describeFix({ creates, edits, drops }: Fix, base: Path): string[] {
+export function describeFix({ creates, changes, drops }: Fix, locate: Locate): string[] {
   return [
-    ...(creates ? [`Create the RuntimeClass ${literal(creates)}.`] : []),
-    ...edits.map((edit) => describeFieldChange(edit, base)),
+    ...(creates ? [`Create the RuntimeClass ${JSON.stringify(creates)}.`] : []),
+    ...changes.map((change) => describeFieldChange(change, locate)),
     ...(drops === undefined
       ? []
       : [`Its pods then use the node's default runtime, so keep the class if they need the handler ${quote(drops)}.`]),

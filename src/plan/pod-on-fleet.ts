@@ -9,11 +9,11 @@ import { readPod, type Pod } from '../kube/pod.js';
 import { decide, podSubject } from '../policy/decide.js';
 import type { ImageInability } from '../policy/needs/inability.js';
 import { Needs } from '../policy/needs/needs.js';
-import { hostBuild, hostOf } from '../policy/needs/hosts.js';
+import { hostOf } from '../policy/needs/hosts.js';
 import { reachable } from '../policy/placement/placement.js';
 import type { Context } from '../policy/rule.js';
 import type { PodSubject } from '../policy/subjects/pod.js';
-import { describeBuild, type Releases } from '../windows/releases.js';
+import { kindsOfNode, type Fleet } from './fleet.js';
 
 export type Images = ReadonlyMap<string, ImageFacts>;
 
@@ -36,6 +36,7 @@ export class PodOnFleet {
     readonly object: JsonObject,
     readonly context: Context,
     images: Images | undefined,
+    samplesOf: Fleet['samplesOf'] = ({ sample }) => [sample],
   ) {
     const pod = (this.pod = podOf(object));
     const subject = (this.subject = podSubject(pod, namespaceOf(object), context));
@@ -44,7 +45,7 @@ export class PodOnFleet {
         ? subject.needs
         : new Needs(pod, subject.runtimeClass, { ...context, images }, new Budget());
     if (this.lacksClass) this.landing = [];
-    else if (pod.nodeName === undefined) this.landing = reachable(subject.placement).map(({ sample }) => sample);
+    else if (pod.nodeName === undefined) this.landing = reachable(subject.placement).flatMap(samplesOf);
     else this.landing = subject.node ? [subject.node] : [];
   }
 
@@ -54,7 +55,7 @@ export class PodOnFleet {
 
   /** One node for each kind of node that the fleet has. */
   nodes(): Node[] {
-    return this.context.view.nodes.groups(this.subject.placement.scheduling).map(({ sample }) => sample);
+    return kindsOfNode(this.context, this.subject.placement.scheduling);
   }
 
   readonly runsOn = (node: Node): boolean => this.needs.inabilities(node).length === 0;
@@ -81,16 +82,3 @@ export function factsFromHosts(hosts: Iterable<Node>): ImageFacts {
   // A node that ran the image has pulled it, so the limits of pulling from an index are not held against it.
   return { found: true, digest: '', mediaType: 'application/vnd.oci.image.manifest.v1+json', variants };
 }
-
-/** Such as "10.0.20348 (2022) and linux/arm64 nodes". */
-export function describeNodes(nodes: readonly Node[], releases: Releases): string {
-  const kinds = nodes.map((node) => {
-    const build = hostBuild(node, releases);
-    return build === undefined
-      ? [node.os ?? 'unlabelled', node.labels.get(ARCH_LABEL) ?? []].flat().join('/')
-      : describeBuild(build);
-  });
-  return `${LIST.format([...new Set(kinds)].sort())} nodes`;
-}
-
-const LIST = new Intl.ListFormat('en');

@@ -1,11 +1,12 @@
-// The edits that lead a pod to one kind of node.
+// The changes that lead a pod to one kind of node.
 import { ARCH_LABEL, BUILD_LABEL, HOSTNAME_LABEL, OS_LABEL } from '../kube/names.js';
 import type { Node } from '../kube/node.js';
 import type { Path } from '../kube/path.js';
-import { TERMS_PATH, isEmptyTerm, isInAffinity, untolerated, type Term } from '../kube/scheduling.js';
+import { TERMS_PATH, isEmptyTerm, isInAffinity, termOf, untolerated, type Term } from '../kube/scheduling.js';
 import { satisfies, type Requirement } from '../kube/selector.js';
 import { tolerationFor } from '../kube/taint.js';
-import type { Fleet } from './change.js';
+import { knownGroups } from '../policy/needs/hosts.js';
+import type { Fleet } from './fleet.js';
 import type { FieldChange } from './field-change.js';
 import type { PodOnFleet } from './pod-on-fleet.js';
 
@@ -17,13 +18,20 @@ function requirementFor({ os = 'linux', build }: Node): unknown {
   return { key, operator: 'In', values: [value] };
 }
 
-function onlyRetiredHave(key: string, value: string, { before, isRetired }: Fleet): boolean {
-  const scheduling = { nodeSelector: new Map([[key, value]]), terms: undefined, tolerations: [] };
-  const having = before.view.nodes.groups(scheduling).filter(({ sample }) => sample.labels.get(key) === value);
-  return having.length > 0 && having.every(({ sample }) => isRetired(sample));
+/** The node meets the requirement, or is a template whose pool can launch a node that does. */
+function meets(node: Node, requirement: Requirement): boolean {
+  return isInAffinity({ nodeSelector: new Map(), terms: [termOf([requirement])], tolerations: [] }, node);
 }
 
-function requirementEdit(
+function onlyRetiredHave(key: string, value: string, { before, isRetired, samplesOf }: Fleet): boolean {
+  const scheduling = { nodeSelector: new Map([[key, value]]), terms: undefined, tolerations: [] };
+  const having = knownGroups(before, scheduling)
+    .flatMap(samplesOf)
+    .filter(({ labels }) => labels.get(key) === value);
+  return having.length > 0 && having.every(isRetired);
+}
+
+function requirementChange(
   { key, operator, values }: Requirement,
   path: Path,
   destination: Node,
@@ -40,54 +48,56 @@ function requirementEdit(
     : { verb: 'set', path, value: requirementFor(destination) };
 }
 
-function termEdits(term: Term, index: number, destination: Node, fleet: Fleet): FieldChange[] {
+function termChanges(term: Term, index: number, destination: Node, fleet: Fleet): FieldChange[] {
   const path = ['spec', ...TERMS_PATH, index];
-  const edits = term.matchExpressions.flatMap((requirement, place) =>
-    satisfies(requirement, destination.labels.get(requirement.key))
+  const changes = term.matchExpressions.flatMap((requirement, place) =>
+    meets(destination, requirement)
       ? []
-      : requirementEdit(requirement, [...path, 'matchExpressions', place], destination, fleet),
+      : requirementChange(requirement, [...path, 'matchExpressions', place], destination, fleet),
   );
-  const namesOthers = term.matchFields.some((field) => !satisfies(field, destination.name));
-  if (namesOthers) edits.push({ verb: 'remove', path: [...path, 'matchFields'] });
+  const namesOthers = term.matchFields.some(
+    (field) => destination.pool !== undefined || !satisfies(field, destination.name),
+  );
+  if (namesOthers) changes.push({ verb: 'remove', path: [...path, 'matchFields'] });
   // A term with nothing in it matches no node.
   if (term.matchExpressions.length === 0 && (namesOthers || isEmptyTerm(term))) {
-    edits.push({ verb: 'add', path: [...path, 'matchExpressions'], value: requirementFor(destination) });
+    changes.push({ verb: 'add', path: [...path, 'matchExpressions'], value: requirementFor(destination) });
   }
-  return edits;
+  return changes;
 }
 
-/** The edits of the pod's own fields that let it land on the destination. They may leave it other nodes too. */
-export function editsToReach(destination: Node, { pod, subject }: PodOnFleet, fleet: Fleet): FieldChange[] {
+/** The changes of the pod's own fields that let it land on the destination. They may leave it other nodes too. */
+export function changesToReach(destination: Node, { pod, subject }: PodOnFleet, fleet: Fleet): FieldChange[] {
   const { scheduling } = pod;
-  const edits: FieldChange[] = pod.nodeName === undefined ? [] : [{ verb: 'remove', path: ['spec', 'nodeName'] }];
+  const changes: FieldChange[] = pod.nodeName === undefined ? [] : [{ verb: 'remove', path: ['spec', 'nodeName'] }];
   for (const [key, value] of scheduling.nodeSelector) {
     const wanted = destination.labels.get(key);
-    if (wanted === value) continue;
+    if (meets(destination, { key, operator: 'In', values: new Set([value]) })) continue;
     const path = [...SELECTOR, key];
-    edits.push(
+    changes.push(
       wanted === undefined || key === HOSTNAME_LABEL ? { verb: 'remove', path } : { verb: 'set', path, value: wanted },
     );
   }
   if (!isInAffinity(scheduling, destination)) {
-    const byTerm = (scheduling.terms ?? []).map((term, index) => termEdits(term, index, destination, fleet));
-    edits.push(...(byTerm.sort((a, b) => a.length - b.length)[0] ?? []));
+    const byTerm = (scheduling.terms ?? []).map((term, index) => termChanges(term, index, destination, fleet));
+    changes.push(...(byTerm.sort((a, b) => a.length - b.length)[0] ?? []));
   }
   for (const taint of untolerated(subject.placement.scheduling, destination)) {
-    edits.push({ verb: 'add', path: ['spec', 'tolerations'], value: tolerationFor(taint) });
+    changes.push({ verb: 'add', path: ['spec', 'tolerations'], value: tolerationFor(taint) });
   }
-  return edits;
+  return changes;
 }
 
 /** The selector entries that keep the pod on nodes like the destination, and off those that cannot run it. */
-export function editsToNarrow(destination: Node, onFleet: PodOnFleet): FieldChange[] {
+export function changesToNarrow(destination: Node, onFleet: PodOnFleet): FieldChange[] {
   let unable = onFleet.landing.filter((node) => !onFleet.runsOn(node));
-  const edits: FieldChange[] = [];
+  const changes: FieldChange[] = [];
   for (const key of [OS_LABEL, BUILD_LABEL, ARCH_LABEL]) {
     const value = destination.labels.get(key);
     const left = unable.filter(({ labels }) => labels.get(key) === value);
     if (value === undefined || left.length === unable.length) continue;
-    edits.push({ verb: 'set', path: [...SELECTOR, key], value });
+    changes.push({ verb: 'set', path: [...SELECTOR, key], value });
     unable = left;
   }
-  return edits;
+  return changes;
 }

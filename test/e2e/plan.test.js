@@ -1,7 +1,8 @@
 // Plans a move from Windows Server 2019 to 2025, carries it out, and holds each verdict against what then happens.
 import t from 'tap';
 import { ControlPlane } from '../support/control-plane.js';
-import { CLASSES, FLEET, IMAGES, followFix, nodesOf, objectOf, pushImages, runsOn } from '../support/fleet.js';
+import { CLASSES, FLEET, IMAGES, nodesOf, objectOf, pushImages, runsOn } from '../support/fleet.js';
+import { patched } from '../support/judge.js';
 import { needs } from '../support/needs.js';
 import { BUILDS, PROCESS, runtimeClass, workload } from '../support/objects.js';
 import { runtimefit, until } from '../support/process.js';
@@ -97,8 +98,9 @@ await t.test('a migration of 40 workloads', needs('control plane', 'helm', 'dock
   // With no kubelet, no pod turns Ready and no rollout ends. So each edited workload is created under a new name.
   for (const entry of withVerdict('edit')) {
     const edited = { ...entry, name: `${entry.name}-edited` };
-    const { object, classes } = followFix(objectOf(edited, registry.host), planned.get(entry.name).fix);
-    await plane.create(...classes, object, ...runOnce(object));
+    const { edits, creates } = planned.get(entry.name);
+    const object = patched(objectOf(edited, registry.host), edits);
+    await plane.create(...(creates ?? []), object, ...runOnce(object));
     t.ok(await untilWell(edited), `edit: ${entry.name} runs once its fix is followed`);
   }
 });

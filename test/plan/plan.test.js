@@ -1,11 +1,13 @@
 import fc from 'fast-check';
 import t from 'tap';
-import { applyChange, parseChange } from '#dist/plan/change.js';
+import { parseChange } from '#dist/plan/change.js';
+import { editsFor } from '#dist/plan/field-change.js';
+import { applyChange } from '#dist/plan/fleet.js';
 import { assess } from '#dist/plan/assess.js';
 import { exitCodeOf, makePlan } from '#dist/plan/plan.js';
 import { Workloads } from '#dist/gather/cluster/workloads.js';
-import { CLASSES, FLEET, IMAGES, followFix, nodesOf, objectOf, runsOn } from '../support/fleet.js';
-import { contextOf } from '../support/judge.js';
+import { CLASSES, FLEET, IMAGES, nodesOf, objectOf, runsOn } from '../support/fleet.js';
+import { contextOf, patched } from '../support/judge.js';
 import * as make from '../support/objects.js';
 import { runtimefit, tempFolder } from '../support/process.js';
 import { holds } from '../support/property.js';
@@ -39,7 +41,7 @@ function podOf(entry) {
 }
 
 const assessment = (object, fleet) =>
-  assess({ pod: object, base: [], hasPodsOnRetired: false, hosts: () => [] }, fleet, new Map());
+  assess({ pod: object, locate: (path) => path, hasPodsOnRetired: false, hosts: () => [] }, fleet, new Map());
 
 /** Plans from a file, with no registry. */
 async function plan(flags, objects) {
@@ -88,7 +90,7 @@ await t.test('verdicts and fixes hold for any mix of image, selector and affinit
   const seen = new Set();
   holds(t, 'it holds', entries, (entry) => {
     const object = podOf({ ...entry, name: 'a' });
-    const { verdict, fix } = assessment(object, fleet);
+    const { verdict, found } = assessment(object, fleet);
     const runs = (system) => runsOn(entry, system);
     const isSound = (edited) => {
       const systems = landing(edited, ['linux', 2022, 2025]);
@@ -97,7 +99,8 @@ await t.test('verdicts and fixes hold for any mix of image, selector and affinit
     seen.add(verdict);
     if (verdict === 'stays') return !landing(object, [2019]).some(runs);
     if (verdict === 'moves') return isSound(object);
-    if (verdict === 'edit') return !isSound(object) && isSound(followFix(object, fix).object);
+    if (verdict === 'edit')
+      return !isSound(object) && isSound(patched(object, editsFor(found.changes, object, object)));
     return verdict === 'rebuild' && !runs(2022) && !runs(2025);
   });
   t.strictSame([...seen].sort(), ['edit', 'moves', 'rebuild', 'stays']);
@@ -225,8 +228,15 @@ await t.test('a change that cannot be planned', async (t) => {
     [{}, [...NODES, web], 'say what changes'],
     [{ retire: ['ltsc19'] }, [...NODES, web], '--retire: "ltsc19" is not a Windows version'],
     [{ retire: ['2019'], add: ['1809'] }, [...NODES, web], 'is given to both'],
-    [{ retire: ['2016'] }, [...NODES, web], 'no node has 10.0.14393 (2016); nodes have 10.0.17763, 10.0.20348'],
-    [{ retireClass: ['windows2019'] }, [...NODES, ...CLASSES, web], 'The cluster has windows-2019'],
+    [
+      { retire: ['2016'] },
+      [...NODES, web],
+      'no node or pool has 10.0.14393 (2016). The cluster has 10.0.17763 (2019), 10.0.20348',
+    ],
+    [{ retireClass: ['windows2019'] }, [...NODES, ...CLASSES, web], 'The cluster has any-windows, guest,'],
+    [{ retire: ['arm64'] }, [...NODES, web], 'no node or pool has linux/arm64'],
+    [{ retirePool: ['old'] }, [...NODES, web], '--retire-pool: there is no node pool "old"'],
+    [{ add: ['arm64'] }, [node('w', 2022), web], 'modelled on the Linux nodes of the cluster, and it has none'],
     [{ add: ['2025'] }, [node('l'), web], 'it has none'],
     [UPGRADE, [web], 'no nodes are known'],
     [UPGRADE, NODES, '--state has no workloads'],
@@ -253,7 +263,7 @@ await t.test('the formats', async (t) => {
     stderr: 'keep the labels agentpool=win2019',
   });
   t.match(text.stdout, 'stays Deployment linux');
-  t.match(markdown.stdout, /\| `Deployment a\\\|b\\u000a::error` \|.*- Note: the new nodes/s);
+  t.match(markdown.stdout, /\| `Deployment a\\\|b\\u000a::error` \|.*\| Note \| the new nodes/s);
   t.notMatch(markdown.stdout, 'Deployment linux');
   const reason = 'The change takes away nothing that it needs.';
   t.strictSame(JSON.parse(json.stdout).workloads[1], {
@@ -263,5 +273,7 @@ await t.test('the formats', async (t) => {
     verdict: 'stays',
     reason,
     fix: null,
+    edits: null,
+    creates: null,
   });
 });

@@ -1,6 +1,5 @@
 // Forty workloads on Linux, 2019 and 2022 nodes, with what retiring 2019 and adding 2025 should do to each.
-import { load } from 'js-yaml';
-import { BUILD, BUILDS, HYPERV, OS, PROCESS, affinity, node, plain, runtimeClass, workload } from './objects.js';
+import { BUILD, BUILDS, HYPERV, OS, PROCESS, affinity, node, runtimeClass, workload } from './objects.js';
 import { LINUX, windows } from './registry.js';
 
 const TAINT = { key: 'os', value: 'windows', effect: 'NoSchedule' };
@@ -118,26 +117,4 @@ export function runsOn({ images, spec }, system) {
       ? built === system
       : built === Number(system) || (built === 2022 && Number(system) === 2025) || (isAnyBuild && built < system);
   return images.every((image) => IMAGES[image].some(runs));
-}
-
-/** Does what a plan's fix says, sentence by sentence. Returns the edited object and the classes to create. */
-export function followFix(original, fix) {
-  const object = plain(original);
-  const classes = [];
-  const locate = (field) => {
-    const steps = [...field.matchAll(/\[([^\]]+)\]|(\w+)/g)].map(([, key, name]) => key ?? name);
-    return [steps.slice(0, -1).reduce((parent, step) => (parent[step] ??= {}), object), steps.at(-1)];
-  };
-  for (const sentence of fix.slice(0, -1).split(/\. (?=[A-Z])/)) {
-    const [, created] = /^Create the RuntimeClass (.+)$/.exec(sentence) ?? [];
-    const [, set, value] = /^Set (\S+) to (.+)$/.exec(sentence) ?? [];
-    const [, item, list] = /^Add (.+) to (\S+)$/.exec(sentence) ?? [];
-    const [, removed] = /^Remove (\S+)$/.exec(sentence) ?? [];
-    const [parent, key] = locate(set ?? list ?? removed ?? '');
-    if (created) classes.push(load(created));
-    else if (set) parent[key] = load(value);
-    else if (list) (parent[key] ??= []).push(load(item));
-    else if (removed) delete parent[key];
-  }
-  return { object, classes };
 }

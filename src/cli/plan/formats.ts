@@ -1,8 +1,15 @@
 // A plan as text, Markdown or JSON.
-import { VERDICTS, type Plan, type PlannedWorkload, type Verdict } from '../../plan/plan.js';
+import { describeRemark } from '../../manifests/remark.js';
+import { VERDICTS, type Verdict } from '../../plan/comparison.js';
+import { describeChange } from '../../plan/fleet.js';
+import type { Plan } from '../../plan/plan.js';
+import { blockingImages, countVerdicts, countsByNamespace } from '../../plan/summary.js';
+import type { PlannedWorkload } from '../../plan/workload.js';
 import { describeIdentity } from '../../report/report.js';
 import { counted, printable } from '../../text/quote.js';
-import { code, markdownTable, prose } from '../formats/markdown-text.js';
+import { table } from '../../text/table.js';
+import { COMMENT_LIMIT, SUMMARY_LIMIT, markdownPage, type Section } from '../formats/markdown-page.js';
+import { code, prose } from '../formats/markdown-text.js';
 import { paint } from '../terminal.js';
 
 const COLOURS = { rebuild: 'red', edit: 'yellow', unknown: 'yellow', moves: 'green', stays: 'green' } as const;
@@ -24,9 +31,38 @@ function shownVerdicts(verbose: boolean): Verdict[] {
   return VERDICTS.filter((verdict) => verbose || verdict !== 'stays');
 }
 
-function totals(plan: Plan): string {
-  const counts = VERDICTS.map((verdict) => `${having(plan, verdict).length} ${verdict}`);
-  return `${counted(plan.workloads.length, 'workload')}: ${counts.join(', ')}`;
+function totals({ workloads }: Plan): string {
+  const counts = countVerdicts(workloads);
+  return `${counted(workloads.length, 'workload')}: ${VERDICTS.map((verdict) => `${counts[verdict]} ${verdict}`).join(', ')}`;
+}
+
+const MOST_IMAGES = 10;
+
+interface Summary {
+  readonly title: string;
+  readonly header: readonly string[];
+  readonly rows: readonly (readonly [name: string, ...counts: number[]])[];
+}
+
+/** The tables that end a report, apart from empty ones. */
+function summaries({ workloads }: Plan, verbose: boolean): Summary[] {
+  const namespaces = countsByNamespace(workloads).filter((counts) =>
+    shownVerdicts(verbose).some((verdict) => counts[verdict] > 0),
+  );
+  const images = blockingImages(workloads).slice(0, verbose ? Infinity : MOST_IMAGES);
+  const all: Summary[] = [
+    {
+      title: 'By namespace',
+      header: ['Namespace', ...VERDICTS],
+      rows: namespaces.map((counts) => [counts.namespace ?? '(none)', ...VERDICTS.map((verdict) => counts[verdict])]),
+    },
+    {
+      title: 'Images that block the most workloads',
+      header: ['Image to rebuild', 'Workloads'],
+      rows: images.map((blocking) => [blocking.image, blocking.workloads]),
+    },
+  ];
+  return all.filter(({ rows }) => rows.length > 0);
 }
 
 function asText(plan: Plan, verbose: boolean): string[] {
@@ -37,47 +73,62 @@ function asText(plan: Plan, verbose: boolean): string[] {
       `  ${printable(reason)}`,
       ...(fix === undefined ? [] : [`  Fix: ${printable(fix)}`]),
     ]);
-  return [printable(plan.change), '', ...entries, ...(entries.length > 0 ? [''] : []), totals(plan)];
+  const tables = summaries(plan, verbose).flatMap(({ header, rows }) => [
+    '',
+    ...table([header.map((name) => name.toUpperCase()), ...rows.map((row) => row.map(String))]),
+  ]);
+  return [
+    printable(describeChange(plan.fleet)),
+    '',
+    ...entries,
+    ...(entries.length > 0 ? [''] : []),
+    totals(plan),
+    ...tables,
+  ];
 }
 
 /** Notes and errors are part of the page, because its readers do not see standard error. */
-function asMarkdown(plan: Plan, verbose: boolean): string[] {
-  const sections = shownVerdicts(verbose).flatMap((verdict) => {
+function asPage(plan: Plan, verbose: boolean, limit: number): string[] {
+  const ofVerdicts = shownVerdicts(verbose).map((verdict): Section => {
     const workloads = having(plan, verdict);
-    if (workloads.length === 0) return [];
     const header = ['Workload', 'Reason', ...(workloads.some(({ fix }) => fix !== undefined) ? ['Fix'] : [])];
     const rows = workloads.map((workload) =>
       [code(describeIdentity(workload)), prose(workload.reason), prose(workload.fix ?? '')].slice(0, header.length),
     );
-    return [`### ${HEADINGS[verdict]} (${code(verdict)})`, '', ...markdownTable(header, rows)];
+    return { title: `${HEADINGS[verdict]} (${code(verdict)})`, header, rows };
   });
+  const ofCounts = summaries(plan, verbose).map(({ rows, ...heading }): Section => ({
+    ...heading,
+    rows: rows.map(([name, ...counts]) => [code(name), ...counts.map(String)]),
+  }));
   const remarks = [
-    ...plan.errors.map(({ message }) => `- **Error:** ${prose(message)}`),
-    ...plan.notes.map(({ message }) => `- Note: ${prose(message)}`),
+    ...plan.errors.map((error) => ['**Error**', prose(describeRemark(error))]),
+    ...plan.notes.map((note) => ['Note', prose(describeRemark(note))]),
   ];
-  return [
-    '## runtimefit plan',
-    '',
-    prose(plan.change),
-    '',
-    `**${totals(plan)}**`,
-    '',
-    ...sections,
-    ...(remarks.length > 0 ? ['### Errors and notes', '', ...remarks] : []),
-  ];
+  const head = ['## runtimefit plan', '', prose(describeChange(plan.fleet)), '', `**${totals(plan)}**`, ''];
+  const ofRemarks = { title: 'Errors and notes', header: ['Level', 'Message'], rows: remarks };
+  return markdownPage(head, [...ofVerdicts, ...ofCounts, ofRemarks], limit);
 }
 
 /** A value that does not apply is null, so that every entry has the same keys. */
 function asJson(plan: Plan): string[] {
-  const workloads = plan.workloads.map(({ kind, namespace, name, verdict, reason, fix }) => ({
+  const workloads = plan.workloads.map(({ kind, namespace, name, verdict, reason, fix, edits, creates }) => ({
     kind,
     namespace: namespace ?? null,
     name,
     verdict,
     reason,
     fix: fix ?? null,
+    edits: edits ?? null,
+    creates: creates?.length ? creates : null,
   }));
-  return [JSON.stringify({ workloads }, undefined, 2)];
+  const [namespaces, images] = [countsByNamespace(plan.workloads), blockingImages(plan.workloads)];
+  return [JSON.stringify({ workloads, namespaces, images }, undefined, 2)];
 }
 
-export const FORMATS = { text: asText, markdown: asMarkdown, json: asJson };
+export const FORMATS = {
+  text: asText,
+  markdown: (plan: Plan, verbose: boolean): string[] => asPage(plan, verbose, verbose ? Infinity : SUMMARY_LIMIT),
+  comment: (plan: Plan, verbose: boolean): string[] => asPage(plan, verbose, COMMENT_LIMIT),
+  json: asJson,
+};

@@ -1,7 +1,8 @@
 // The one way in which a command opens a cluster: from --state files, or from a live API server.
 import type { ClusterOptions } from '../../cluster/kubeconfig.js';
 import { loadConfig } from '../../config/load.js';
-import { readState, type Remark } from '../../manifests/read.js';
+import { describeRemark, readManifests, type Remark } from '../../manifests/read.js';
+import { InputError } from '../../text/errors.js';
 import type { Progress } from '../progress.js';
 import { ClusterReader } from './cluster-reader.js';
 import { connect } from './connect.js';
@@ -26,7 +27,13 @@ export async function openCluster(flags: ClusterFlags, options: OpenOptions): Pr
   const { notes, progress, isLive, isGate } = options;
   // A fault in the user's own file is reported before any login or request.
   const given = await loadConfig(flags.config);
-  if (flags.state || !isLive) return new State(flags.state && (await readState(flags.state, given)), undefined, given);
+  if (flags.state) {
+    const { manifests, others, errors } = await readManifests(flags.state, given);
+    // A cluster that was read only in part would give wrong verdicts.
+    if (errors[0]) throw new InputError(describeRemark(errors[0]));
+    return new State(manifests, undefined, given, others);
+  }
+  if (!isLive) return new State(undefined, undefined, given);
   const client = await connect(flags);
   const installed = flags.config === undefined ? await findInstalled(client, notes, isGate) : undefined;
   const state = await State.ofCluster(new ClusterReader(client, notes, progress), installed?.config ?? given);

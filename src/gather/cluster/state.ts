@@ -2,7 +2,7 @@
 import type { ListOptions } from '../../cluster/client.js';
 import { asObject, type JsonObject } from '../../kube/json.js';
 import { MIRROR_KINDS, nameOf, namespaceOf, type Kind } from '../../kube/object.js';
-import type { Manifest } from '../../manifests/read.js';
+import type { Manifest, OtherObject } from '../../manifests/read.js';
 import { defaultConfig, type Config } from '../../policy/config.js';
 import { isClusterScoped } from '../../policy/decide.js';
 import { Snapshot } from '../../policy/view.js';
@@ -59,6 +59,8 @@ export class State {
     readonly reader?: ClusterReader,
     /** The configuration to judge by. */
     readonly config: Config = defaultConfig,
+    /** The objects of the --state files whose kinds we do not read. */
+    readonly others: readonly OtherObject[] = [],
   ) {
     this.#isFromFiles = manifests !== undefined;
     this.manifests = manifests ?? [];
