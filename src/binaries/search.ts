@@ -1,6 +1,6 @@
 // Finds the programs that a container starts, as the runtime and the kernel do.
 import { posix } from 'node:path';
-import type { Program, ProgramFacts } from '../images/programs/facts.js';
+import type { Program } from '../images/programs/facts.js';
 import type { Start } from '../images/programs/start.js';
 import { asList, asName, asObject, asText, type JsonObject } from '../kube/json.js';
 import { InputError } from '../text/errors.js';
@@ -143,14 +143,18 @@ class Search {
   }
 }
 
-/** `config` is the image's whole config. What stops the search is given as `unread`, with the programs found before it. */
-export async function findPrograms(start: Start, config: JsonObject, files: ImageFiles): Promise<ProgramFacts> {
+/** `config` is the image's whole config. What stops the search is given as `obstacle`, with the programs found before it. */
+export async function findPrograms(
+  start: Start,
+  config: JsonObject,
+  files: ImageFiles,
+): Promise<{ programs: Program[]; obstacle?: InputError }> {
   const search = new Search(start, asObject(config.config), files);
   try {
     await search.run();
     return { programs: search.programs };
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    return { programs: search.programs, unread: error.message };
+    return { programs: search.programs, obstacle: error };
   }
 }

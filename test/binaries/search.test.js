@@ -9,6 +9,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import t from 'tap';
 import { ImageFiles } from '#dist/binaries/image-files.js';
@@ -16,6 +17,7 @@ import { LayerCache } from '#dist/binaries/layer-cache.js';
 import { listLayer } from '#dist/binaries/layer.js';
 import { findPrograms } from '#dist/binaries/search.js';
 import { startFieldsOf, startOf } from '#dist/images/programs/start.js';
+import { RegistryError } from '#dist/registry/http/transport.js';
 import { tempFolder } from '../support/process.js';
 import { FOLDER, data, elf, hardLink, layerOf, script, symlink } from '../support/programs.js';
 import { SEED } from '../support/property.js';
@@ -48,9 +50,9 @@ function source() {
 async function search({ layers, config = {}, container = {} }) {
   const { fetched, open } = source();
   const files = new LayerCache().filesOf(await Promise.all(layers.map(layerOf)), open);
-  const { programs, unread } = await findPrograms(startOf(container), { config }, files);
+  const { programs, obstacle } = await findPrograms(startOf(container), { config }, files);
   const found = programs.map(({ path, architecture, isAssumed }) => `${path} ${architecture}${isAssumed ? '?' : ''}`);
-  return { found, unread, fetched: fetched.length };
+  return { found, unread: obstacle?.message, fetched: fetched.length };
 }
 
 const run = (...Entrypoint) => ({ Entrypoint });
@@ -136,10 +138,19 @@ await t.test('a layer that images share is read once, also if it is damaged', as
     };
     const results = [...(await Promise.all(['x', 'y'].map(find))), await find('z')];
     t.equal(fetched.filter((layer) => layer === shared).length, 1);
-    for (const { programs, unread } of results) {
-      t.match(programs[0]?.architecture ?? unread, shared === whole ? 'arm64' : 'is truncated or damaged');
+    for (const { programs, obstacle } of results) {
+      t.match(programs[0]?.architecture ?? obstacle.message, shared === whole ? 'arm64' : 'is truncated or damaged');
     }
   }
+});
+
+await t.test('a layer that one repository does not serve is read from the next', async (t) => {
+  const [layer, cache, { fetched, open }] = [await layerOf(TWO), new LayerCache(), source()];
+  const refuse = () => Readable.from([Promise.reject(new RegistryError('refused'))]);
+  const find = (from) => findPrograms(startOf({ command: ['/a'] }), {}, cache.filesOf([layer], from));
+  const results = await Promise.all([refuse, open, open].map(find));
+  const found = results.map(({ programs, obstacle }) => obstacle?.message ?? programs[0].architecture);
+  t.strictSame([found, fetched.length], [['refused', 'arm64', 'arm64'], 1]);
 });
 
 await t.test('limits', async (t) => {
@@ -148,7 +159,7 @@ await t.test('limits', async (t) => {
   const refusal = async (...layers) => {
     const { open } = source();
     const files = new ImageFiles(await Promise.all(layers.map(layerOf)), (one) => listLayer(one, open, limits), limits);
-    return (await findPrograms(startOf({ command: ['/a'] }), {}, files)).unread;
+    return (await findPrograms(startOf({ command: ['/a'] }), {}, files)).obstacle?.message;
   };
   t.equal(await refusal([['a', ARM], ...many('x', 9)]), undefined);
   t.equal(await refusal([['a', ARM], ...many('x', 10)]), 'its top layers hold over 10 files, which is the limit');

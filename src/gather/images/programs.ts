@@ -11,6 +11,7 @@ import type { Known, Reading } from '../../policy/programs/readings.js';
 import { wantedReadings } from '../../policy/programs/wanted.js';
 import type { Context } from '../../policy/rule.js';
 import type { RegistryClient } from '../../registry/client.js';
+import { RegistryError } from '../../registry/http/transport.js';
 import { InputError } from '../../text/errors.js';
 import { listed } from '../../text/quote.js';
 import { unbound } from '../cluster/pod-shape.js';
@@ -21,6 +22,8 @@ const MOST_AT_ONCE = 4;
 
 export class ProgramReader {
   readonly facts = new Map<string, ProgramFacts>();
+  /** A registry did not serve a part of an image, so another run may find more. */
+  hasFailed = false;
   readonly #layers = new LayerCache();
   readonly #limit = pLimit(MOST_AT_ONCE);
   readonly #searches = new Map<string, Promise<ProgramFacts>>();
@@ -73,10 +76,16 @@ export class ProgramReader {
     try {
       const { layers = [] } = await client.withLayers(image, variant);
       const files = this.#layers.filesOf(layers, (layer) => client.blob(image, layer));
-      return await findPrograms(start, await client.configOf(image, variant), files);
+      const { programs, obstacle } = await findPrograms(start, await client.configOf(image, variant), files);
+      return { programs, unread: obstacle && this.#causeOf(obstacle) };
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
-      return { programs: [], unread: error.message };
+      return { programs: [], unread: this.#causeOf(error) };
     }
+  }
+
+  #causeOf(error: InputError): string {
+    this.hasFailed ||= error instanceof RegistryError;
+    return error.message;
   }
 }
