@@ -55,6 +55,7 @@ const FAILURES = [
   ['the same, between restarts', stored(undefined, { containerStatuses: [{ name: 'app', state: { waiting: {} }, lastState: { terminated: mismatch } }] }), [], 'does not match the host'],
   ['a program for another architecture', stored(undefined, crashLoop('exec /app: exec format error\n')), [], /^spec.containers\[0\].image: .* says 'exec format error'.* --registry --binaries/],
   ['the same, from a shell', stored(undefined, crashLoop('/entry.sh: 3: exec: /app: Exec format error')), [], "says 'Exec format error'"],
+  ['the same words from a container that succeeded', stored(undefined, podStatus({ terminated: { exitCode: 0, message: 'skipped: exec format error' } })), []],
   ['a crash of another kind', stored(undefined, crashLoop('panic: bad date format')), []],
   ['a wrong spec.os', stored(undefined, STATUSES.wrongOs, { os: { name: 'windows' } }), [], /^spec.os.name: .* Add kubernetes.io\/os: "windows" to the nodeSelector/],
   ["a network fault that quotes the handler's name", stuck('runsc'), [OTHER_ERRORS.network.message]],

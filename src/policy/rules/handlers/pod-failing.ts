@@ -49,10 +49,10 @@ function* sandboxFault({ pod, events }: ObservedPod, { view }: Context): Generat
   }
 }
 
-/** What has been said about a container that is not running. */
+/** What has been said about a container that is neither running nor complete. */
 function complaints(status: JsonObject, events: readonly PodEvent[]): string {
   const { waiting, terminated } = asObject(status.state);
-  if (waiting === undefined && terminated === undefined) return '';
+  if ((waiting === undefined && terminated === undefined) || asObject(terminated).exitCode === 0) return '';
   const said = [waiting, terminated, waiting && at(status, ['lastState', 'terminated'])];
   // Some kubelets say no more than "Back-off pulling image" in the status, and leave the cause to an event.
   const isBackingOff = asObject(waiting).reason === 'ImagePullBackOff';
@@ -74,7 +74,7 @@ const CONTAINER_FAILURES = [
   {
     wordsIn: programError,
     advice:
-      'A program is built for another architecture, or a script lacks its #! line. Run again with --registry --binaries to find the file',
+      'A program is built for another architecture, or a script lacks its #! line. With --registry --binaries, image-binary-mismatch names such a program',
   },
 ];
 
