@@ -61,6 +61,8 @@ export interface ClassRow {
   /** How many of the nodes do not report their handlers. */
   readonly silent?: number;
   readonly fit: number;
+  /** The node pools that would add such a node for a pod of the class. */
+  readonly pools?: readonly string[];
 }
 
 export class Report {

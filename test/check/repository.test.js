@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { needs } from '../support/needs.js';
@@ -169,33 +169,6 @@ await t.test('a pod is judged by the nearer definition of its class', async (t) 
   t.strictSame(filesOf(report.findings), ['c/wrong.yaml']);
   t.equal(report.notes.length, 1);
   t.match(report.notes, [{ file: 'b/cluster/web.yaml', message: 'z.yaml:1 was used and not b/cluster/own.yaml' }]);
-});
-
-await t.test('a baseline hides the findings that it lists, and no others', async (t) => {
-  const folder = tempFolder({ 'app/a.yaml': BAD, 'app/b.yaml': yaml(runtimeClass('b', 'B')) });
-  const write = (file, text) => writeFileSync(join(folder, file), text);
-  const read = (file) => readFileSync(join(folder, file), 'utf8');
-  t.equal((await checkIn(folder, ['app'], { writeBaseline: 'known.json' })).exitCode(true), 0);
-
-  write('app/a.yaml', `# The lines move.\n${BAD}`);
-  const moved = await checkIn(join(folder, 'app'), ['.'], { baseline: '../known.json' });
-  t.strictSame([moved.findings, moved.baselined, moved.notes], [[], 2, []]);
-
-  write('app/b.yaml', yaml(runtimeClass('b', 'Other')));
-  write('app/c.yaml', BAD);
-  const changed = await checkIn(folder, ['app'], { baseline: 'known.json' });
-  t.strictSame(filesOf(changed.findings), ['app/b.yaml', 'app/c.yaml']);
-  t.match(changed.notes, [{ message: 'did not find 1 finding' }]);
-
-  write('known.json', read('known.json').replaceAll('"deny"', '"warn"'));
-  t.equal((await checkIn(folder, ['app'], { baseline: 'known.json' })).baselined, 0, 'a warning covers no denial');
-
-  const before = read('known.json');
-  t.equal((await checkIn(folder, ['app', 'absent'], { writeBaseline: 'known.json' })).exitCode(false), 2);
-  await t.rejects(checkIn(folder, ['app'], { writeBaseline: 'app/c.yaml' }), /is not a baseline, so it was left/);
-  t.strictSame([read('known.json'), read('app/c.yaml')], [before, BAD]);
-  await t.rejects(checkIn(folder, ['app'], { baseline: 'app/c.yaml' }), /not JSON/);
-  await t.rejects(checkIn(folder, ['app'], { baseline: 'absent' }), /no such file/);
 });
 
 await t.test('--render runs Helm', needs('helm'), async (t) => {

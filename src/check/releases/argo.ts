@@ -6,14 +6,11 @@ import type { Path } from '../../kube/path.js';
 import { quote } from '../../text/quote.js';
 import { isKustomization } from '../projects.js';
 import { CHART_FILE } from '../recognise.js';
-import { PIPE_IT, Unreadable } from './release.js';
+import { PIPE_IT, Unreadable, refusePodChanges } from './release.js';
 import type { Folder, Installation, Parameter, Release, RemoteChart, ValuesFile } from './release.js';
 import type { ReleaseScope } from './scope.js';
 import { withoutLogins } from './tree.js';
 import { mergeValues, parseValues, readValues } from './values.js';
-
-/** The settings of `kustomize` that can change what a pod needs from its node. */
-const POD_CHANGES = ['images', 'patches', 'components'];
 
 function sourcesOf(object: JsonObject): { path: Path; source: JsonObject }[] {
   const { source, sources, sourceHydrator } = asObject(object.spec);
@@ -56,11 +53,7 @@ class ApplicationSource {
     if (helm || (!kustomize && !directory && names.includes(CHART_FILE) && !names.some(isKustomization))) {
       return this.#release(scope.chartIn(folder), asObject(helm));
     }
-    const change = POD_CHANGES.find((key) => asList(asObject(kustomize)[key]).length > 0);
-    if (change) {
-      const fix = 'Move that setting into the kustomization';
-      throw new Unreadable('unsupported', `check does not apply its kustomize.${change}. ${fix}`);
-    }
+    refusePodChanges(asObject(kustomize));
     if (names.some((name) => name.endsWith('.jsonnet'))) {
       throw new Unreadable('unsupported', `check does not run Jsonnet. ${PIPE_IT}`);
     }

@@ -74,7 +74,7 @@ export class Charts {
   async download(chart: RemoteChart): Promise<Folder> {
     const args = pullArguments(chart, chart.plainHttp === true || this.options.plainHttp === true);
     if (!this.options.fetchCharts) {
-      const message = `the chart ${describeChart(chart)} must be downloaded. Add --render --fetch-charts`;
+      const message = `the chart ${describeChart(chart)} must be downloaded. Add --fetch-charts`;
       throw new Unreadable('needs-fetch', message, true);
     }
     const key = JSON.stringify(args);
@@ -104,7 +104,9 @@ export class Charts {
   async #pull(chart: RemoteChart, args: readonly string[]): Promise<Folder> {
     const into = await this.#newFolder();
     try {
-      await this.helm(['pull', '--untar', `--untardir=${into}`, ...(await this.#trust()), ...args]);
+      // Given an authority, Helm ignores --plain-http.
+      const trust = args.includes('--plain-http') ? [] : await this.#trust();
+      await this.helm(['pull', '--untar', `--untardir=${into}`, ...trust, ...args]);
     } catch (error) {
       if (!(error instanceof ProgramFailure)) throw error;
       const message = `the chart ${describeChart(chart)} was not downloaded. ${withoutLogins(error.message)}`;

@@ -4,7 +4,8 @@ import { asList, asName, asObject, asString, asText, at, type JsonObject } from 
 import { nameOf } from '../../kube/object.js';
 import { fieldsIn } from '../../report/unread.js';
 import { quote } from '../../text/quote.js';
-import { PIPE_IT, Unreadable, type Installation, type Parameter, type Release, type RemoteChart } from './release.js';
+import { PIPE_IT, Unreadable, refusePodChanges } from './release.js';
+import type { Folder, Installation, Parameter, Release, RemoteChart } from './release.js';
 import type { ReleaseScope } from './scope.js';
 import { literal, mergeValues, parseValues } from './values.js';
 
@@ -146,8 +147,14 @@ export function helmRelease(object: JsonObject, scope: ReleaseScope): Installati
 
 /** An artifact or a bucket is usually built from this repository, in a layout that we cannot know, so only Git counts. */
 export function kustomization(object: JsonObject, scope: ReleaseScope): Installation[] {
-  const { sourceRef, path } = asObject(object.spec);
+  const { sourceRef, path, images, patches } = asObject(object.spec);
   if (asObject(sourceRef).kind !== 'GitRepository') return [];
   const url = asName(at(findSource(asObject(sourceRef), scope), ['spec', 'url']));
-  return [{ path: ['spec', 'path'], valuesPath: ['spec', 'path'], read: () => scope.folderAt(url, asText(path)) }];
+  const read = async (): Promise<Folder> => {
+    const folder = await scope.folderAt(url, asText(path));
+    // Its `components` usually add objects, whose files are judged where they are.
+    refusePodChanges({ images, patches });
+    return folder;
+  };
+  return [{ path: ['spec', 'path'], valuesPath: ['spec', 'path'], read }];
 }

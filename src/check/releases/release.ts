@@ -1,5 +1,5 @@
 // What a HelmRelease or an Application installs, in terms that Flux and Argo CD share.
-import type { JsonObject } from '../../kube/json.js';
+import { asList, asObject, asText, type JsonObject } from '../../kube/json.js';
 import type { Path } from '../../kube/path.js';
 import { InputError } from '../../text/errors.js';
 import type { Tree } from './tree.js';
@@ -29,6 +29,18 @@ export class Unreadable extends InputError {
 }
 
 export const PIPE_IT = 'Render it yourself for `runtimefit check -`, and allow this warning';
+
+/** A patch that names none of these leaves alone what a pod needs from its node. Most set replicas or intervals. */
+const POD_FIELDS = /runtimeClass|nodeSelector|nodeName|affinity|tolerations|containers|image|values|\bos\b/i;
+
+/** Flux and Argo CD apply these settings on top of a folder, which is judged without them. */
+export function refusePodChanges({ images, patches, components }: JsonObject): void {
+  const ofPods = asList(patches).filter((patch) => POD_FIELDS.test(asText(asObject(patch).patch)));
+  const [setting] = Object.entries({ images, components, patches: ofPods }).find(([, list]) => asList(list)[0]) ?? [];
+  if (setting) {
+    throw new Unreadable('unsupported', `check does not apply its ${setting}. Move them into a kustomization.yaml`);
+  }
+}
 
 /** A folder in the repository or in a downloaded chart. */
 export interface Folder {
