@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import t from 'tap';
-import { FairQueue, MOST_RUNNING } from '#dist/registry/cache/fair-queue.js';
+import { FairQueue, MOST_RUNNING, MOST_WAITING } from '#dist/registry/cache/fair-queue.js';
 import { SEED } from '../support/property.js';
 
 /** A queue whose jobs end when the test says so. A job that loses its place is added again, as a look-up is. */
@@ -50,4 +50,13 @@ await t.test('tenants that want more than there is get even shares at once', asy
   driven.add('late');
   t.strictSame([driven.places('late'), driven.running.size], [1, MOST_RUNNING]);
   t.ok(driven.places('a') >= before - 2);
+});
+
+await t.test('the backlogs of others leave a tenant its share of the queue, and no more', async (t) => {
+  const driven = drivenQueue();
+  for (let tenant = 0; tenant < 15; tenant++) for (let n = 0; n < 1000; n++) driven.add(`slow-${tenant}`);
+  const before = driven.taken;
+  for (let n = 0; n < 1000; n++) driven.add('late');
+  // A job that loses its place to this tenant finds its own tenant's share full, and is dropped.
+  t.equal(driven.taken - before, MOST_WAITING.shared / 16);
 });

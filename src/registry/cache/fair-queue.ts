@@ -2,7 +2,8 @@
 
 /** A look-up that hangs costs only a socket, so there are enough places for many tenants' to hang at once. */
 export const MOST_RUNNING = 256;
-export const MOST_WAITING = { tenant: 256, all: 2048 };
+/** Each tenant may have an even share of `shared` waiting, so the backlogs of others never leave it without room. */
+export const MOST_WAITING = { tenant: 256, shared: 1024 };
 
 /**
  * Starts the work, or returns undefined if that is no longer needed. The promise never rejects. The signal says that the
@@ -25,6 +26,10 @@ class Tally {
   readonly #counts = new Map<string, number>();
   total = 0;
 
+  get names(): number {
+    return this.#counts.size;
+  }
+
   of(name: string): number {
     return this.#counts.get(name) ?? 0;
   }
@@ -43,14 +48,13 @@ export class FairQueue {
   readonly #waiting = new Tally();
   readonly #running = { tenant: new Tally(), registry: new Tally() };
 
-  /** Returns false if the queue is full. A job that can start at once is always taken, and so is a tenant's first. */
+  /** Returns false if the tenant's share of the queue is full. A job that can start at once is always taken, and so is a tenant's first. */
   add(tenant: string, registry: string, job: Job): boolean {
     const key = `${tenant} ${registry}`;
     const lane = this.#lanes.get(key) ?? { key, tenant, registry, waiting: [], running: [] };
     const displaced = this.#running.tenant.total < MOST_RUNNING ? undefined : this.#makeRoomFor(lane);
-    const waiting = this.#waiting.of(tenant);
-    const isFull = waiting >= MOST_WAITING.tenant || (waiting > 0 && this.#waiting.total >= MOST_WAITING.all);
-    if (isFull && this.#running.tenant.total >= MOST_RUNNING) return false;
+    const room = Math.min(MOST_WAITING.tenant, MOST_WAITING.shared / this.#waiting.names);
+    if (this.#waiting.of(tenant) >= room && this.#running.tenant.total >= MOST_RUNNING) return false;
     lane.waiting.push(job);
     this.#waiting.add(tenant, 1);
     this.#lanes.set(key, lane);
