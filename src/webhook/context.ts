@@ -22,8 +22,6 @@ export interface ServerState {
   readonly imageCache: ImageCache | undefined;
 }
 
-export type Sources = ServerState;
-
 export interface AdmissionContext extends Context {
   /** The images of listed registries that were not found there, for whatever reason. The audit log names them. */
   readonly imagesNotFound?: readonly string[];
@@ -49,7 +47,7 @@ function viewFor(source: ViewSource, className: string | undefined): ClusterView
 export async function contextFor(
   write: Write,
   { config, failurePolicy, source, imageCache }: ServerState,
-  webhook: Webhook = 'mutate',
+  webhook: Webhook,
 ): Promise<AdmissionContext> {
   const { kind, object, oldObject } = write;
   // An update of a Pod only has its placement restored, which needs neither its class nor its images.
