@@ -2,11 +2,11 @@
 // with what was skipped and what failed. It first finds or installs the programs that those tests name in `needs(...)`,
 // so unit tests wait for no Kubernetes. Each file is a plain Node.js process, because tap's own command compiles its
 // plug-ins after each install, and loads them into every process that a test starts.
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
-import { readFileSync, readdirSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { readFileSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { Command } from 'commander';
 import pLimit from 'p-limit';
@@ -17,6 +17,7 @@ const command = new Command('npm test --')
   .argument('[paths...]', 'test files and folders', ['test'])
   .option('--fast', 'leave out the tests that run a control plane')
   .option('--cluster', 'run only the tests that run a control plane')
+  .option('--coverage', 'fail if the tests without a control plane cover less than .c8rc.json asks')
   .option('--grep <pattern>', 'run only the top-level tests whose title matches')
   .option('--jobs <count>', 'how many files run at a time', Number, 2)
   .option('--tap', 'print every assertion, as one TAP stream')
@@ -60,8 +61,19 @@ if (missing.length > 0) {
 /** Each file picks its ports from a block of its own, so that two files never pick the same one. */
 const firstBlock = randomInt(1000);
 
+const COVERAGE = resolve('.cache/coverage/raw');
+if (options.coverage) rmSync(COVERAGE, { recursive: true, force: true });
+
+function reportCoverage() {
+  const { status, stdout, stderr } = spawnSync('npx', ['c8', 'report', `--temp-directory=${COVERAGE}`], {
+    encoding: 'utf8',
+  });
+  return { isMet: status === 0, text: `${stdout}${stderr}` };
+}
+
 async function run(file, index) {
   const env = { PATH: path, TAP_TIMEOUT: 900, TAP_GREP: options.grep, TEST_PORT_BLOCK: firstBlock + index };
+  if (options.coverage && !runsControlPlane(file)) env.NODE_V8_COVERAGE = COVERAGE;
   const started = performance.now();
   const child = spawn(process.execPath, [file], { env: { ...process.env, ...env }, stdio: ['ignore', 'pipe', 'pipe'] });
   const [stdout, stderr, [code, signal]] = await Promise.all([
@@ -81,6 +93,7 @@ async function runAndPrint(file, index) {
 }
 const limit = pLimit(options.jobs);
 await Promise.all(files.map((file, index) => limit(runAndPrint, file, index)));
-const summary = summaryOf(results);
+const coverage = options.coverage ? reportCoverage() : { isMet: true, text: '' };
+const summary = coverage.text + summaryOf(results);
 console.log(options.tap ? summary.replace(/^/gm, '# ') : summary);
-process.exitCode = results.some(({ failures }) => failures.length > 0) ? 1 : 0;
+process.exitCode = coverage.isMet && results.every(({ failures }) => failures.length === 0) ? 0 : 1;
