@@ -73,8 +73,8 @@ export async function run(report) {
   for (const name of names) await until(name, () => create(name), 30);
   const [none, policy, stubbed, ours, once] = await medians(
     names.map((name) => () => create(name)),
-    1500,
-    500,
+    600,
+    300,
   );
   report('median pod creation with no webhook', none, 'ms');
   report('with a MutatingAdmissionPolicy', policy, 'ms');

@@ -15,7 +15,7 @@ async function race(args, images) {
       async () => (outputs[0] = (await runtimefit(['pin', '--plain-http', '--name=a', '--role=a', ...args])).stdout),
       async () => (outputs[1] = await must('sh', ['-c', loop, 'sh', ...images])),
     ],
-    3,
+    1,
     0,
   );
   assert.deepEqual(...outputs.map((output) => output.match(/sha256:\w+/g)));

@@ -1,21 +1,17 @@
-// The chart's pod on a real API server with 5,000 nodes: cost, memory, hostile requests, a new certificate, images.
+// The chart's pod on a real API server with 5,000 nodes: cost, memory, a new certificate, images.
 import assert from 'node:assert/strict';
 import { X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import { Agent } from 'node:https';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { connect } from 'node:tls';
-import { parseQuantity } from '#dist/kube/quantity.js';
 import { makeCertificate } from '../certs/make.js';
 import { ControlPlane } from '../test/support/control-plane.js';
-import { review } from '../test/support/objects.js';
-import { inParallel, start, until } from '../test/support/process.js';
+import { inParallel, until } from '../test/support/process.js';
 import { Release, project } from '../test/support/release.js';
 import { TcpProxy } from '../test/support/tcp-proxy.js';
-import { COSTLY_PODS } from './support/costly-pods.js';
-import { Driver, rates } from './support/driver.js';
-import { cpuSeconds, median, memory } from './support/measure.js';
-import { CLASS, POD_REVIEW, VALUES, fullNode, reviewWith } from './support/samples.js';
+import { Driver, rates, warmUp } from './support/driver.js';
+import { median, memory } from './support/measure.js';
+import { CLASS, POD_REVIEW, POOLS, fullNode, reviewWith } from './support/samples.js';
 import { startSyntheticRegistry } from './support/synthetic-registry.js';
 
 async function clusterOf(size) {
@@ -54,22 +50,6 @@ async function relist({ plane, route, pod }) {
   await until('a new list', () => lists() > before);
 }
 
-/** The most CPU time that one review of a costly pod takes, in milliseconds. Each figure is the mean of three reviews. */
-async function costliestPod(pod) {
-  const options = { ...pod.tls, agent: new Agent({ keepAlive: true }) };
-  let most = 0;
-  for (const object of COSTLY_PODS) {
-    for (const route of ['/mutate', '/validate']) {
-      const before = cpuSeconds(pod.pid);
-      for (let count = 0; count < 3; count++)
-        assert.equal((await pod.post(route, review(object), options)).status, 200);
-      most = Math.max(most, ((cpuSeconds(pod.pid) - before) * 1000) / 3);
-    }
-  }
-  assert.equal(await pod.metric(/not_judged_total.*"size"/), 0, 'each is within the limits on a body');
-  return most;
-}
-
 /** Starts a pod that reads images, and returns its peak memory after it has looked up `count` different ones. */
 async function peakWithImages({ release }, count) {
   const registry = await startSyntheticRegistry();
@@ -89,23 +69,6 @@ async function peakWithImages({ release }, count) {
   return memory(pod.pid, 'VmHWM');
 }
 
-/** The longest that an ordinary request waits during a flood, which another process sends. */
-async function longestWait(pod) {
-  const options = { ...pod.tls, agent: new Agent({ keepAlive: true }) };
-  await pod.post('/mutate', POD_REVIEW, options);
-  const input = JSON.stringify({ ...pod.endpoint, ...pod.tls });
-  const flood = start(process.execPath, ['bench/support/flood.js'], { input });
-  let longest = 0;
-  while (flood.code === undefined) {
-    const started = performance.now();
-    assert.equal((await pod.post('/mutate', POD_REVIEW, options)).status, 200);
-    longest = Math.max(longest, performance.now() - started);
-    await sleep(2);
-  }
-  assert.equal(flood.code, 0, flood.stderr);
-  return longest;
-}
-
 async function swapSeconds(pod) {
   const { cert, key } = await makeCertificate();
   const started = performance.now();
@@ -123,6 +86,7 @@ async function swapSeconds(pod) {
 export async function run(report) {
   const [small, large] = [await clusterOf(50), await clusterOf(5000)];
   const { pod, driver } = large;
+  await warmUp([small.driver, driver]);
   const [few, many] = await rates([small.driver, driver]);
   report('a pod request with 5,000 nodes against 50', few / many, 'x', { atMost: 1.2 });
   const stopChurn = churn(large.plane);
@@ -131,6 +95,9 @@ export async function run(report) {
   report('the same while nodes churn', steady / churning, 'x', { atMost: 1.2 });
   await small.stop();
 
+  await large.plane.define('karpenter.sh', 'NodePool', 'Cluster');
+  await large.plane.create(...POOLS);
+  await until('the pools', async () => (await pod.ops('/metrics')).text.includes('resource="nodepools"'));
   const resident = [];
   for (let quarter = 0; quarter < 4; quarter++) {
     const samples = [];
@@ -141,12 +108,8 @@ export async function run(report) {
   }
   report('median resident memory over the first 50,000 of 200,000 requests', resident[0], 'MiB');
   report('over the last 50,000, against that', resident[3] / resident[0], 'x', { atMost: 1.05 });
-  report('peak resident memory', memory(pod.pid, 'VmHWM'), 'MiB', { atMost: 175 });
+  report('peak resident memory, with 200 node pools', memory(pod.pid, 'VmHWM'), 'MiB', { atMost: 175 });
 
-  report('the costliest legal pod', await costliestPod(pod), 'CPU-ms', { atMost: 100 });
-  report('longest wait beside slow and 7 MiB bodies', await longestWait(pod), 'ms', { atMost: 150 });
-  const limit = parseQuantity(VALUES.resources.limits.memory) / 2 ** 20;
-  report('peak resident memory after them', memory(pod.pid, 'VmHWM'), 'MiB', { atMost: limit });
   report('a new certificate is served after', await swapSeconds(pod), 's', { atMost: 5 });
   driver.close();
   report('peak resident memory after 50,000 distinct images', await peakWithImages(large, 50_000), 'MiB', {

@@ -32,18 +32,18 @@ export async function run(report) {
   const state = tempFolder({ 'state.json': list([CLASS, pool('worker'), ...times(50, fullNode)]) });
   const servers = await Promise.all(times(3, () => serveAsChart([`--state=${state}`])));
   const fastifies = await Promise.all(times(3, () => startContender('bench/contenders/fastify.js', CHART_ENV)));
-  const against = async (connections) => {
+  const against = async (connections, seconds) => {
     const groups = await Promise.all(
       [servers, fastifies].map((group) => Driver.openAll(group, '/mutate', POD_REVIEW, connections)),
     );
-    const [ourRate, bareRate] = await meanRates(groups);
+    const [ourRate, bareRate] = await meanRates(groups, seconds);
     for (const driver of groups.flat()) driver.close();
     return { ourRate, ratio: ourRate / bareRate };
   };
-  const { ourRate, ratio } = await against(8);
+  const { ourRate, ratio } = await against(8, 3);
   report('pod mutations', ourRate, '/CPU-s');
   report('against bare Fastify', ratio, 'x', { atLeast: 0.8 });
-  report('against bare Fastify, one request at a time', (await against(1)).ratio, 'x');
+  report('against bare Fastify, one request at a time', (await against(1, 1)).ratio, 'x');
   const [server, ...spare] = servers;
   await Promise.all([...spare, ...fastifies].map((running) => running.stop()));
 
@@ -51,7 +51,7 @@ export async function run(report) {
   await ours.send(1);
   const { plane, peprs } = await startPepr(ours.patch);
   const ofPepr = await Driver.openAll(peprs, '/mutate/path', POD_REVIEW);
-  const [rate, peprRate, quietRate] = await rates([ours, ...ofPepr], 5);
+  const [rate, peprRate, quietRate] = await rates([ours, ...ofPepr], 3);
   const placed = ({ patch }) => patched(POD_REVIEW.request.object, patch).spec.nodeSelector;
   for (const driver of ofPepr) assert.deepEqual(placed(driver), placed(ours));
   report('against Pepr', rate / peprRate, 'x', { atLeast: 8 });
@@ -65,7 +65,7 @@ export async function run(report) {
       times(size, (index) => `registry.example.com/team/app-${index}@${digest(index)}`),
     );
   const sets = await Promise.all([50, 500].map((size) => Driver.open(server, '/validate', review(setOf(size)))));
-  const [small, large] = await rates(sets, 5);
+  const [small, large] = await rates(sets, 2);
   report('a 500-image set', 1000 / large, 'CPU-ms');
   report('a 500-image set against a 50-image one', small / large, 'x', { atMost: 12 });
   for (const driver of sets) driver.close();

@@ -5,11 +5,12 @@ import Fastify from 'fastify';
 import { nextTurn } from '#dist/webhook/turns.js';
 
 const { PORT, SSL_CERT_PATH, SSL_KEY_PATH, PATCH } = process.env;
-const app = Fastify({ https: { cert: readFileSync(SSL_CERT_PATH), key: readFileSync(SSL_KEY_PATH) } });
+const https = { cert: readFileSync(SSL_CERT_PATH), key: readFileSync(SSL_KEY_PATH) };
+const app = Fastify({ https, bodyLimit: 7 * 2 ** 20 });
 const answer =
   (extra) =>
   ({ body: { apiVersion, kind, request } }) =>
-    nextTurn().then(() => ({ apiVersion, kind, response: { uid: request.uid, allowed: true, ...extra } }));
+    nextTurn().then(() => ({ apiVersion, kind, response: { uid: request?.uid, allowed: true, ...extra } }));
 app.get('/healthz', () => 'ok');
 app.post('/mutate', answer(PATCH && { patchType: 'JSONPatch', patch: btoa(PATCH) }));
 app.post('/validate', answer());

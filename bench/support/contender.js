@@ -7,9 +7,9 @@ import { VALUES } from './samples.js';
 /** The heap flags that the chart gives to its pods. */
 export const CHART_ENV = { NODE_OPTIONS: VALUES.nodeOptions };
 
-/** Starts `runtimefit serve` with the chart's heap flags. */
-export async function serveAsChart(flags) {
-  const server = await serve(flags, { env: CHART_ENV });
+/** Starts `runtimefit serve` with the chart's heap flags. `main` is the entry point of another release. */
+export async function serveAsChart(flags, main) {
+  const server = await serve(flags, { env: CHART_ENV, main });
   return Object.assign(server, { tls: { ca: server.ca } });
 }
 

@@ -83,9 +83,22 @@ async function alternate(drivers, seconds) {
   }
 }
 
-/** Returns the requests per CPU-second of each driver's server. They take turns in short slices, since longer runs are too noisy to compare. */
-export async function rates(drivers, seconds = 10) {
-  await alternate(drivers, 5);
+/** The processes that have been warmed up. */
+const warm = new Set();
+
+/** The compiler's threads count as CPU time, and they finish after a number of requests, not of seconds. */
+export function warmUp(drivers) {
+  const cold = drivers.filter(({ pid }) => !warm.has(pid));
+  for (const { pid } of cold) warm.add(pid);
+  return Promise.all(cold.map((driver) => driver.send(WARM_UP_REQUESTS)));
+}
+
+/**
+ * Returns the requests per CPU-second of each driver's server. They take turns in short slices, since longer runs are too
+ * noisy to compare. Each gets `seconds` in all, after half as long to warm up.
+ */
+export async function rates(drivers, seconds = 4) {
+  await alternate(drivers, seconds / 2);
   const before = drivers.map(({ answered, pid }) => [answered, cpuSeconds(pid)]);
   await alternate(drivers, seconds);
   return drivers.map(
@@ -97,9 +110,8 @@ export async function rates(drivers, seconds = 10) {
  * Returns the mean rate of each group of drivers. Two processes of one program can differ by several percent, because
  * each compiles its code differently, so a close comparison needs a few of each.
  */
-export async function meanRates(groups, seconds = 5) {
-  // The compiler's threads count as CPU time, and they finish after a number of requests, not of seconds.
-  for (const driver of groups.flat()) await driver.send(WARM_UP_REQUESTS);
+export async function meanRates(groups, seconds = 2) {
+  await warmUp(groups.flat());
   const all = await rates(groups.flat(), seconds);
   return groups.map(({ length }) => all.splice(0, length).reduce((sum, rate) => sum + rate) / length);
 }

@@ -3,10 +3,14 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { load } from 'js-yaml';
-import { PROCESS, node, pod, review, runtimeClass } from '../../test/support/objects.js';
+import { parseQuantity } from '#dist/kube/quantity.js';
+import { nodePool } from '../../test/support/karpenter.js';
+import { ARCH, BUILD, BUILDS, OS, PROCESS, node, pod, review, runtimeClass } from '../../test/support/objects.js';
 import { CHART } from '../../test/support/release.js';
 
 export const VALUES = load(readFileSync(join(CHART, 'values.yaml'), 'utf8'));
+/** In MiB. */
+export const MEMORY_LIMIT = parseQuantity(VALUES.resources.limits.memory) / 2 ** 20;
 export const CLASS = runtimeClass('windows-2022');
 
 export const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
@@ -30,6 +34,14 @@ export function fullNode(index, generation = 0) {
   });
   return object;
 }
+
+/** 200 of Karpenter's pools, each with a label of its own. A fifth of them are for Windows. */
+export const POOLS = times(200, (index) => {
+  const windows = { [OS]: ['windows'], [ARCH]: ['amd64'], [BUILD]: [BUILDS[index % 2 ? 2019 : 2022]] };
+  const platform = index % 5 === 0 ? windows : { [OS]: ['linux'], [ARCH]: ['amd64', 'arm64'] };
+  const requirements = { ...platform, 'topology.kubernetes.io/zone': times(3, (zone) => `zone-${zone}`) };
+  return nodePool(`pool-${index}`, requirements, { labels: { 'example.com/pool': `pool-${index}` } });
+});
 
 /** A pod that a ReplicaSet might make, with `variables` to set its size. */
 export function fullPod(name, variables = 52) {
