@@ -1,4 +1,4 @@
-import { Ajv, type ErrorObject } from 'ajv';
+import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv';
 import { asList } from '../kube/json.js';
 import { PLACEMENT_ANNOTATION, isDnsLabel, isDnsSubdomain, isLabelValue } from '../kube/names.js';
 import { pointerSteps } from '../kube/path.js';
@@ -75,16 +75,18 @@ function handlerAnnotations(annotations: Record<string, string[]>): Map<string, 
   return new Map(entries);
 }
 
+/** Compiling the schema takes far longer than using it, and a command without a configuration need not do it. */
+let isValid: ValidateFunction<ConfigFile | null> | undefined;
+
 /** Checks the content of a configuration file, and fills in the defaults. Throws a ConfigError. */
 export function parseConfig(content: unknown): Config {
-  const ajv = new Ajv({
+  isValid ??= new Ajv({
     verbose: true,
     allowUnionTypes: true,
     ownProperties: true,
     validateSchema: false,
     meta: false,
-  });
-  const isValid = ajv.compile<ConfigFile | null>(configSchema);
+  }).compile<ConfigFile | null>(configSchema);
   const value = content ?? null;
   if (!isValid(value)) throw isValid.errors?.[0] ? schemaError(isValid.errors[0]) : new ConfigError([], 'is not valid');
   const { mode, rules, handlers, windows, pods, nodePools, workloads, images, pinnedImages } = value ?? {};
