@@ -29,7 +29,7 @@ export function schedulable({ spec }, { metadata: { labels }, spec: { taints = [
       Exists: key in labels,
       DoesNotExist: !(key in labels),
     })[operator];
-  const terms = spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms;
+  const terms = spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms;
   return (
     !unschedulable &&
     taints.every(({ key }) => spec.tolerations?.some((toleration) => toleration.key === key)) &&

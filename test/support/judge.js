@@ -1,5 +1,6 @@
 import jsonPatch from 'fast-json-patch';
 import { Snapshot, decide, defaultConfig, parseConfig } from '#dist/index.js';
+import { mutate } from '#dist/policy/decide.js';
 import { plain } from './objects.js';
 
 export function contextOf({ state = [], config, images, ...more } = {}) {
@@ -35,4 +36,9 @@ export function withClass(pod, { scheduling = {} }) {
     tolerations: tolerations.length > 0 ? tolerations : undefined,
   };
   return plain({ ...pod, spec });
+}
+
+/** The pod as /mutate leaves it. With `oldObject`, the pod is applied again over that one. */
+export function admit(object, setting, oldObject) {
+  return patched(object, mutate({ object, oldObject }, contextOf(setting)).patch);
 }

@@ -2,11 +2,11 @@ import { NODE_ARCHITECTURES } from '../../../images/architecture.js';
 import { describeMisfit, whyNotFit, type Misfit } from '../../../kube/misfit.js';
 import {
   ARCH_LABEL,
-  BETA_OS_LABEL,
   BUILD_ANNOTATION,
   BUILD_LABEL,
   ISOLATION_ANNOTATION,
   OS_LABEL,
+  PLATFORM_LABELS,
 } from '../../../kube/names.js';
 import type { NodeGroup } from '../../../kube/node-group.js';
 import { isCertain, type Node } from '../../../kube/node.js';
@@ -29,8 +29,6 @@ const FIXES: Readonly<Record<Misfit['type'], string>> = {
   resource: 'add a node that has it',
   unavailable: 'bring that node back, or add one',
 };
-
-const PLATFORM_LABELS = [OS_LABEL, BETA_OS_LABEL, ARCH_LABEL, `beta.${ARCH_LABEL}`, BUILD_LABEL];
 
 /** The pod accepts the node's platform, whatever else keeps it away. No label can give a node another platform. */
 function acceptsPlatform({ nodeSelector, terms }: Scheduling, { labels, pool }: Node): boolean {

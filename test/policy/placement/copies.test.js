@@ -1,12 +1,22 @@
 // Pods that carry an earlier placement: copies, pods that the API server sends twice, and forgeries.
 import t from 'tap';
-import { mutate, validate } from '#dist/policy/decide.js';
-import { indexOf } from '../support/facts.js';
-import { contextOf, judge, patched, verdicts, withClass } from '../support/judge.js';
-import { BUILD, BUILDS, OS, PLACEMENT, PROCESS, affinity, node, pod, runtimeClass } from '../support/objects.js';
+import { validate } from '#dist/policy/decide.js';
+import { indexOf, manifestOf } from '../../support/facts.js';
+import { admit, contextOf, judge, verdicts, withClass } from '../../support/judge.js';
+import {
+  ARCH,
+  BUILD,
+  BUILDS,
+  OS,
+  PLACEMENT,
+  PROCESS,
+  affinity,
+  node,
+  pod,
+  runtimeClass,
+} from '../../support/objects.js';
 
 const declared = (build, more) => runtimeClass('w', PROCESS, { build, ...more });
-const admit = (object, setting, oldObject) => patched(object, mutate({ object, oldObject }, contextOf(setting)).patch);
 const recorded = (record, spec) =>
   pod('p', 'w', { metadata: { annotations: { [PLACEMENT]: JSON.stringify(record) } }, ...spec });
 const BEFORE = { state: [declared('2022'), node('old', 2022)] };
@@ -66,6 +76,47 @@ await t.test('a forged annotation removes only what we could have added', async 
   const spec = { nodeSelector, affinity: affinity([['tenant', 'NotIn', 'b']], [[BUILD, 'NotIn', 'b']]) };
   const forged = withClass(recorded({ nodeSelector, excludedBuilds: ['b'] }, spec), ofClass);
   t.strictSame(admit(forged, { state: [ofClass] }).spec, forged.spec);
+});
+
+await t.test("a forged annotation does not take a class's selector off the pod", async (t) => {
+  const ofClass = runtimeClass('w', 'runc', { nodeSelector: { [ARCH]: 'amd64' } });
+  const forged = withClass(recorded({ nodeSelector: { [ARCH]: 'amd64' } }, { image: 'app' }), ofClass);
+  const setting = {
+    state: [ofClass, node('amd'), node('arm', 'linux', { labels: { [ARCH]: 'arm64' } })],
+    images: { app: manifestOf('linux/arm64') },
+  };
+  const stored = admit(forged, setting);
+  t.strictSame(stored.spec, forged.spec);
+  t.strictSame(stored.metadata.annotations[PLACEMENT], forged.metadata.annotations[PLACEMENT]);
+});
+
+await t.test('while an image is unread, a second pass keeps what the images had added', async (t) => {
+  const [amd, arm] = [node('amd'), node('arm', 'linux', { labels: { [ARCH]: 'arm64' } })];
+  const config = { pods: { scope: 'all' } };
+  const cold = { state: [amd, arm, node('w', 2019), node('x', 2022)], config };
+  for (const [platform, nodeSelector] of [
+    ['linux/amd64', { [OS]: 'linux', [ARCH]: 'amd64' }],
+    [2019, { [OS]: 'windows', [BUILD]: BUILDS[2019] }],
+  ]) {
+    const first = admit(pod('p', undefined, { image: 'app' }), { ...cold, images: { app: manifestOf(platform) } });
+    t.strictSame(first.spec.nodeSelector, nodeSelector);
+    t.strictSame(admit(first, cold), first, 'on a colder replica');
+    first.spec.containers[0].image = 'mirror.example.com/app';
+    t.strictSame(admit(first, cold), first, 'after a webhook that rewrites images');
+    t.equal(admit(first, { state: [arm], config }).spec.nodeSelector?.[ARCH], undefined, 'unless it has no node');
+  }
+});
+
+await t.test('a pod that has no room for our annotation is still placed', async (t) => {
+  const bytes = ({ metadata }) => Buffer.byteLength(Object.entries(metadata.annotations).flat().join(''));
+  const limit = 256 * 1024;
+  for (const room of [0, 10, 60, 150, 1000]) {
+    const filler = 'é'.repeat((limit - room - 2) / 2);
+    const stored = admit(pod('p', 'w', { metadata: { annotations: { ab: filler } } }), BEFORE);
+    t.ok(bytes(stored) <= limit, `with ${room} bytes left`);
+    t.strictSame(stored.spec, ORIGINAL.spec);
+    t.equal(PLACEMENT in stored.metadata.annotations, room === 1000);
+  }
 });
 
 await t.test('a bare Pod without a class is restored, architecture included', async (t) => {

@@ -3,11 +3,11 @@ import fc from 'fast-check';
 import t from 'tap';
 import { decide, parseConfig } from '#dist/index.js';
 import { mutate, validate } from '#dist/policy/decide.js';
-import { schedulable as fits } from '../support/facts.js';
-import { contextOf, patched, withClass } from '../support/judge.js';
-import { BUILD, BUILDS, DIGEST, HYPERV, OS, PROCESS, plain } from '../support/objects.js';
-import { affinity, imageSet, node, pod, pool, runtimeClass, workload } from '../support/objects.js';
-import { holds } from '../support/property.js';
+import { schedulable as fits } from '../../support/facts.js';
+import { contextOf, patched, withClass } from '../../support/judge.js';
+import { BUILD, BUILDS, DIGEST, HYPERV, OS, PROCESS, plain } from '../../support/objects.js';
+import { affinity, imageSet, node, pod, pool, runtimeClass, workload } from '../../support/objects.js';
+import { holds } from '../../support/property.js';
 
 const maybe = (arbitrary, freq = 2) => fc.option(arbitrary, { nil: undefined, freq });
 const rarely = (arbitrary) => fc.oneof({ weight: 4, arbitrary: fc.constant(undefined) }, { weight: 1, arbitrary });

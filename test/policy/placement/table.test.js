@@ -1,8 +1,8 @@
 import t from 'tap';
 import { mutate } from '#dist/policy/decide.js';
-import { contextOf, judge, patched, withClass } from '../support/judge.js';
-import { BUILD, BUILDS, HYPERV, OS, PLACEMENT, PROCESS } from '../support/objects.js';
-import { affinity, node, pod, runtimeClass } from '../support/objects.js';
+import { contextOf, judge, patched, withClass } from '../../support/judge.js';
+import { BUILD, BUILDS, HYPERV, OS, PLACEMENT, PROCESS } from '../../support/objects.js';
+import { affinity, node, pod, runtimeClass } from '../../support/objects.js';
 
 const HINTED = runtimeClass('windows-2022');
 const DECLARED = runtimeClass('w', PROCESS, { build: 'ltsc2022' });
