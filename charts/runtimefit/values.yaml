@@ -165,7 +165,7 @@ dnsPolicy: ''
 dnsConfig: {}
 # More flags for `runtimefit serve`.
 extraArgs: []
-# These three are lists, written as in a pod spec.
+# These three are lists, written as in a pod spec. The scheduled audit gets them too.
 extraEnv: []
 extraVolumes: []
 extraVolumeMounts: []
