@@ -1,7 +1,9 @@
 // Explains one object, with what its pods and their events show.
+import { unbound } from '../gather/cluster/pod-shape.js';
 import { evidenceOf, surroundingsOf, type Job } from '../gather/surroundings.js';
 import { asObject, type JsonObject } from '../kube/json.js';
 import { nameOf } from '../kube/object.js';
+import { SANDBOX_FAILED } from '../kube/pod-state.js';
 import type { Remark } from '../manifests/read.js';
 import { decide } from '../policy/decide.js';
 import type { Context, Finding } from '../policy/rule.js';
@@ -18,7 +20,8 @@ export interface Remarks {
 async function contextFor({ kind, object, state }: Found, job: Job, remarks: Remarks): Promise<Context> {
   const { context, images } = await surroundingsOf(state, job, remarks);
   try {
-    await images?.read([{ kind, object }]);
+    // A bound pod is judged on its node, and also as if it were created now.
+    await images?.read([{ kind, object }, ...(kind === 'Pod' ? [{ kind, object: unbound(object) }] : [])]);
   } finally {
     await images?.close();
   }
@@ -36,12 +39,12 @@ function eventsAbout(pod: JsonObject, events: readonly JsonObject[]): JsonObject
 export async function explainPods(found: Found, job: Job, remarks: Remarks): Promise<Explanation> {
   const { kind, object, state } = found;
   const context = await contextFor(found, job, remarks);
-  // A class's pods may be anywhere in the cluster, so they are listed only if a finding is in doubt without them.
-  if (kind === 'RuntimeClass') {
+  const events = await eventsOf(found);
+  // A class's pods may be anywhere in the cluster, so they are listed only if they could change the answer.
+  if (kind === 'RuntimeClass' && !events.some(({ reason }) => reason === SANDBOX_FAILED)) {
     const explanation = explanationOf(kind, object, context);
     if (!explanation.findings.some(({ rule }) => rule.startsWith('handler-un'))) return explanation;
   }
-  const events = await eventsOf(found);
   const evidence = evidenceOf(state, []);
   for (const event of events) evidence.addEvent(event);
 

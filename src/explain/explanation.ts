@@ -20,7 +20,7 @@ import { quote } from '../text/quote.js';
 import { describeBuild, labelOf } from '../windows/releases.js';
 import type { Sourced, Target } from '../windows/target.js';
 import { classScheduling, type ClassScheduling } from './class-scheduling.js';
-import { nodeRows, type NodeRow } from './node-rows.js';
+import { groupVerdicts, nodeRows, podOfClass, type NodeRow } from './node-rows.js';
 import type { PodStatus } from './pod-status.js';
 import { claimRows, type ClaimRow } from './reasons.js';
 
@@ -33,9 +33,10 @@ export interface ImageRow {
   readonly missing?: string;
 }
 
-export interface Explanation extends Identity, Partial<ClassScheduling> {
-  /** What Kubernetes says about a pod that is Pending or failing or, for a workload, about one such pod. */
-  readonly status?: (PodStatus & { readonly pod: string }) | undefined;
+/** The explanation of a pod, or of one pod template. */
+export interface PodExplanation {
+  /** The template's field, in an object that has several. */
+  readonly template?: string;
   readonly summary: string;
   readonly class?: { readonly name: string; readonly handler: string } | undefined;
   /** What the class says about the nodes that its pods need. */
@@ -51,6 +52,13 @@ export interface Explanation extends Identity, Partial<ClassScheduling> {
   readonly patch: readonly Operation[];
   readonly nodes: readonly NodeRow[];
   readonly nodePools?: readonly NodeRow[];
+}
+
+/** An object with several pod templates is explained by its first, and by the others under `otherTemplates`. */
+export interface Explanation extends Identity, PodExplanation, Partial<ClassScheduling> {
+  /** What Kubernetes says about a pod that is Pending or failing or, for a workload, about one such pod. */
+  readonly status?: (PodStatus & { readonly pod: string }) | undefined;
+  readonly otherTemplates?: readonly PodExplanation[];
   readonly findings: readonly Pick<ReportedFinding, 'rule' | 'action' | 'field' | 'message'>[];
 }
 
@@ -101,13 +109,14 @@ function whyPlaced(subject: PodSubject, namespace: string | undefined, context: 
   return `It has no runtimeClassName and pods.scope is "${config.pods.scope}", so it is never sent to the webhook.`;
 }
 
-type Body = Omit<Explanation, keyof Identity | 'findings'>;
+function without(summary: string): PodExplanation {
+  return { summary, patch: [], nodes: [] };
+}
 
-function ofPod(pod: Pod, object: JsonObject, patch: readonly Operation[], context: Context): Body {
+function ofPod(pod: Pod, object: JsonObject, patch: readonly Operation[], context: Context): PodExplanation {
   const namespace = namespaceOf(object);
   if (hasUnknownClass(pod, context)) {
-    const summary = `Its class ${quote(pod.className)} was not found, so the nodes that it can land on are not known.`;
-    return { summary, patch: [], nodes: [] };
+    return without(`Its class ${quote(pod.className)} was not found, so the nodes that it can land on are not known.`);
   }
   const subject = podSubject(pod, namespace, context);
   const { runtimeClass, needs, passage, placement, advice } = subject;
@@ -125,39 +134,32 @@ function ofPod(pod: Pod, object: JsonObject, patch: readonly Operation[], contex
     placed: asString(pod.annotations[PLACEMENT_ANNOTATION]),
     claims: claimRows(passage.isPatched && !hasItsNode(pod) ? placement : advice, subject.handler, context),
     patch,
-    ...nodeRows(subject, isWaiting, context),
+    ...nodeRows(groupVerdicts(subject, isWaiting, context)),
   };
 }
 
-function patchOf(kind: Kind, object: JsonObject, pod: Pod, context: Context): readonly Operation[] {
-  const { patch, patches } = decide({ kind, object }, context);
-  return patches ? (patches.find(({ path }) => fieldOf(path) === fieldOf(pod.path))?.patch ?? []) : patch;
-}
-
-/** A class is explained by a pod that asks for nothing else. */
-function ofClass(object: JsonObject, context: Context): Body {
-  const subject = new ClassSubject(object, undefined, context);
-  const bare = { metadata: {}, spec: { runtimeClassName: subject.runtimeClass.name } };
-  const [pod] = readPods('Pod', bare, context.config);
-  if (!pod) throw new TypeError('a Pod could not be read as one');
-  const body = ofPod(pod, bare, patchOf('Pod', bare, pod, context), context);
-  return { ...body, images: undefined, ...classScheduling(subject, context) };
-}
-
-/** `template` is the pod template to explain, for an object that has several. */
-export function explanationOf(kind: Kind, object: JsonObject, context: Context, template?: Pod): Explanation {
-  const identity = { kind: kindName(kind), namespace: namespaceOf(object), name: nameOf(object) };
-  const decision = decide({ kind, object }, context);
-  const isAbout = ({ path }: Finding): boolean => template?.path.every((step, index) => path[index] === step) ?? true;
-  const findings = findingRows(decision.findings.filter(isAbout));
-  if (decision.notJudged) {
-    return { ...identity, summary: 'It is too complex to compare with every node.', patch: [], nodes: [], findings };
-  }
-  if (kind === 'RuntimeClass') return { ...identity, ...ofClass(object, context), findings };
+/** Explains each pod in the object. A pod that has been bound is taken as it was before. */
+function ofPods(kind: Kind, object: JsonObject, context: Context): [PodExplanation, ...PodExplanation[]] {
   const fresh = kind === 'Pod' ? unbound(object) : object;
-  const pod = (kind === 'Pod' ? undefined : template) ?? readPods(kind, fresh, context.config)[0];
-  const body = pod
-    ? ofPod(pod, object, patchOf(kind, fresh, pod, context), context)
-    : { summary: 'It has no pod template.', patch: [], nodes: [] };
-  return { ...identity, ...body, findings };
+  const { patch, patches, notJudged } = decide({ kind, object: fresh }, context);
+  if (notJudged) return [without('It is too complex to compare with every node.')];
+  const pods = readPods(kind, fresh, context.config);
+  const [first = without('It has no pod template.'), ...others] = pods.map((pod): PodExplanation => {
+    const template = fieldOf(pod.path);
+    const own = patches ? patches.find(({ path }) => fieldOf(path) === template)?.patch : !pod.optedOut && patch;
+    return { ...(pods.length > 1 && { template }), ...ofPod(pod, object, own || [], context) };
+  });
+  return [first, ...others];
+}
+
+export function explanationOf(kind: Kind, object: JsonObject, context: Context): Explanation {
+  const identity = { kind: kindName(kind), namespace: namespaceOf(object), name: nameOf(object) };
+  const findings = findingRows(decide({ kind, object }, context).findings);
+  if (kind === 'RuntimeClass') {
+    const [ofItsPod] = ofPods('Pod', podOfClass(identity.name), context);
+    const scheduling = classScheduling(new ClassSubject(object, undefined, context), context);
+    return { ...identity, ...ofItsPod, images: undefined, ...scheduling, findings };
+  }
+  const [first, ...otherTemplates] = ofPods(kind, object, context);
+  return { ...identity, ...first, ...(otherTemplates.length > 0 && { otherTemplates }), findings };
 }

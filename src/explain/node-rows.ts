@@ -1,4 +1,5 @@
 // The table of nodes and node pools in an explanation: which would take the pod, and why the others would not.
+import type { JsonObject } from '../kube/json.js';
 import { describeMisfit, whyNotFit } from '../kube/misfit.js';
 import { ARCH_LABEL } from '../kube/names.js';
 import { countNodes, firstNames, groupOfOne, poolNames, type NodeGroup } from '../kube/node-group.js';
@@ -35,46 +36,27 @@ function namesOf(members: readonly NodeGroup[]): Pick<NodeRow, 'count' | 'exampl
     : { count: countNodes(members), examples: firstNames(members, MOST_NAMES) };
 }
 
-function rowsOf(groups: readonly NodeGroup[], needs: Needs, keptOff: (node: Node) => string[]): NodeRow[] {
-  const alike = new Map<string, { row: Omit<NodeRow, 'count' | 'examples'>; members: NodeGroup[] }>();
-  for (const group of groups) {
-    const { sample } = group;
-    const [misfits, failures] = [keptOff(sample), needs.inabilities(sample).map(describeInability)];
-    const [fits, runs] = [misfits.length === 0, failures.length === 0];
-    const { os = null, build = null, labels } = sample;
-    const row = {
-      os,
-      build,
-      architecture: labels.get(ARCH_LABEL) ?? null,
-      fits,
-      runs,
-      reasons: fits ? failures : misfits,
-    };
-    // The key also sorts the rows: nodes that would run the pod, then nodes where it would fail, then the rest.
-    const key = JSON.stringify([!fits, fits && !runs, row]);
-    const entry = alike.get(key) ?? { row, members: [] };
-    entry.members.push(group);
-    alike.set(key, entry);
-  }
-  return [...alike]
-    .sort(([a], [b]) => (a < b ? -1 : 1))
-    .map(([, { row, members }]) => ({ ...row, ...namesOf(members) }));
+/** What a group of nodes, or of the templates of node pools, is to one pod. */
+export interface GroupVerdict extends Pick<NodeRow, 'fits' | 'runs' | 'reasons'> {
+  readonly group: NodeGroup;
 }
 
-/** A pod that is waiting for a node is shown with the constraints that it has, since the webhook will not see it again. */
-export function nodeRows(
-  subject: PodSubject,
-  isWaiting: boolean,
-  context: Context,
-): Record<'nodes' | 'nodePools', NodeRow[]> {
-  const { pod, node, needs, current, placement } = subject;
-  if (node) return { nodes: rowsOf([groupOfOne(node)], needs, () => []), nodePools: [] };
-  if (pod.nodeName !== undefined)
-    return {
-      nodes: rowsOf(context.view.nodes.groups(), needs, () => ['not the node that nodeName names']),
-      nodePools: [],
-    };
+function verdictOn(group: NodeGroup, needs: Needs, misfits: readonly string[]): GroupVerdict {
+  const failures = needs.inabilities(group.sample).map(describeInability);
+  const fits = misfits.length === 0;
+  return { group, fits, runs: failures.length === 0, reasons: fits ? failures : misfits };
+}
 
+/**
+ * The verdict on every known node and pool, from which both `explain` and `audit` make their tables. A pod that is
+ * waiting for a node is taken with the constraints that it has, since the webhook will not see it again.
+ */
+export function groupVerdicts(subject: PodSubject, isWaiting: boolean, context: Context): GroupVerdict[] {
+  const { pod, node, needs, current, placement } = subject;
+  if (node) return [verdictOn(groupOfOne(node), needs, [])];
+  if (pod.nodeName !== undefined) {
+    return context.view.nodes.groups().map((group) => verdictOn(group, needs, ['not the node that nodeName names']));
+  }
   const scheduling = isWaiting ? current : placement.scheduling;
   const keptOff = (host: Node): string[] => {
     const misfits = whyNotFit(scheduling, host).filter(({ type }) => !(hasItsNode(pod) && type === 'unavailable'));
@@ -87,12 +69,33 @@ export function nodeRows(
     );
     return words.length > 0 || isCertain(host) ? words : ['not sure to launch such a node'];
   };
-  const groups = knownGroups(context, scheduling);
-  const rowsFor = (isPool: boolean): NodeRow[] =>
-    rowsOf(
-      groups.filter(({ sample }) => (sample.pool !== undefined) === isPool),
-      needs,
-      keptOff,
-    );
-  return { nodes: rowsFor(false), nodePools: rowsFor(true) };
+  return knownGroups(context, scheduling).map((group) => verdictOn(group, needs, keptOff(group.sample)));
+}
+
+function rowsOf(verdicts: readonly GroupVerdict[]): NodeRow[] {
+  const alike = new Map<string, { row: Omit<NodeRow, 'count' | 'examples'>; members: NodeGroup[] }>();
+  for (const { group, fits, runs, reasons } of verdicts) {
+    const { os = null, build = null, labels } = group.sample;
+    const row = { os, build, architecture: labels.get(ARCH_LABEL) ?? null, fits, runs, reasons };
+    // The key also sorts the rows: nodes that would run the pod, then nodes where it would fail, then the rest.
+    const key = JSON.stringify([!fits, fits && !runs, row]);
+    const entry = alike.get(key) ?? { row, members: [] };
+    entry.members.push(group);
+    alike.set(key, entry);
+  }
+  return [...alike]
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([, { row, members }]) => ({ ...row, ...namesOf(members) }));
+}
+
+export function nodeRows(verdicts: readonly GroupVerdict[]): Record<'nodes' | 'nodePools', NodeRow[]> {
+  return {
+    nodes: rowsOf(verdicts.filter(({ group }) => !group.sample.pool)),
+    nodePools: rowsOf(verdicts.filter(({ group }) => group.sample.pool)),
+  };
+}
+
+/** A class is explained by a pod that asks for nothing else. */
+export function podOfClass(runtimeClassName: string): JsonObject {
+  return { metadata: {}, spec: { runtimeClassName } };
 }

@@ -1,15 +1,23 @@
 import t from 'tap';
+import { explanationText } from '#dist/cli/explain/text.js';
+import { explanationOf } from '#dist/explain/explanation.js';
 import { rules } from '#dist/index.js';
-import { judge, verdicts } from '../support/judge.js';
-import { BUILD, BUILDS, OS, PLACEMENT, PROCESS, list, node, pod, runtimeClass, workload } from '../support/objects.js';
+import { manifestOf } from '../support/facts.js';
+import { contextOf, judge, verdicts } from '../support/judge.js';
+import { nodePool } from '../support/karpenter.js';
+import * as make from '../support/objects.js';
 import { runtimefit, tempFile, tempFolder } from '../support/process.js';
+import { standIn } from '../support/registry.js';
 
+const { ARCH, BUILD, BUILDS, OS, PLACEMENT, PROCESS, list, node, pod, runtimeClass, workload } = make;
 const EXAMPLES = ['--state', 'examples/cluster', '--state', 'examples/accepted'];
 
 async function explain(subject, objects) {
   const state = tempFolder({ 'state.json': list(objects) });
   return JSON.parse((await runtimefit(['explain', subject, '--state', state, '-o', 'json'])).stdout);
 }
+
+const explained = (object, setting) => explanationOf(object.kind, object, contextOf({ caller: 'audit', ...setting }));
 
 await t.test('a workload, by any name that kubectl takes', async (t) => {
   for (const words of [['deployment/web'], ['deploy', 'web'], ['Deployments.apps/web']]) {
@@ -68,6 +76,147 @@ await t.test("a class's scheduling block leaves the webhook nothing to add or to
     t.strictSame(verdicts(judge(state[0], { state })), []);
     t.notMatch(JSON.stringify(judge(pod('p', name), { state }).patch), '/spec/');
   }
+});
+
+await t.test('each claim, and why it was kept or dropped', async (t) => {
+  const arm = (more) => node('arm', 'linux', { labels: { [ARCH]: 'arm64' }, ...more });
+  const images = { 'example.com/a:1': manifestOf('linux/amd64') };
+  const amd64 = pod('p', undefined, { image: 'example.com/a:1' });
+  const gvisor = runtimeClass('gvisor', 'runsc');
+  const uneven = [gvisor, node('a', 'linux', { handlers: ['runsc'] }), node('b', 'linux', { handlers: ['runc'] })];
+  const rows = [
+    {
+      object: amd64,
+      state: [node('amd'), arm()],
+      claims: ['kept os linux image met', 'kept architecture amd64 image narrows'],
+      text: /kept +architecture amd64 +the manifests +The pod needs a constraint/,
+    },
+    {
+      object: amd64,
+      state: [node('amd', 'linux', { taints: [{ key: 'control-plane', effect: 'NoSchedule' }] }), arm()],
+      claims: ['kept os linux image met', 'dropped architecture amd64 image no-witness'],
+      text: /dropped +architecture amd64 +the manifests +It would leave the pod no node/,
+    },
+    {
+      object: pod('p', 'windows-2025'),
+      state: [runtimeClass('windows-2025'), node('l'), node('w', 2022)],
+      claims: ['kept os windows handler narrows', `dropped build ${BUILDS[2025]} name no-witness`],
+      text: /the class's name +It is only a hint.* runtimefit.dev\/windows-build on the class would declare it/,
+    },
+    {
+      object: pod('p', 'gvisor'),
+      state: uneven,
+      claims: ['kept handler runsc nodes narrows'],
+      text: /no +linux +amd64 +- +b +outside the node affinity, as it lacks the handler runsc/,
+    },
+    {
+      object: pod('p', 'gvisor', { schedulingGates: [{ name: 'queue' }] }),
+      state: uneven,
+      claims: ['dropped handler runsc nodes tied'],
+      text: /dropped +handler runsc +the nodes' reports +The pod has a gate/,
+    },
+  ];
+  for (const { object, state, claims, text } of rows) {
+    const config = { pods: { scope: 'all' }, images: { registries: ['example.com'] } };
+    const explanation = explained(object, { state, images, config });
+    const words = ({ kept, part, admits, source, reason }) =>
+      [kept ? 'kept' : 'dropped', part, admits, source, reason].join(' ');
+    t.strictSame(explanation.claims.map(words), claims);
+    t.match(explanationText(explanation).join('\n'), text);
+  }
+});
+
+await t.test('where only some nodes have the handler, the advice is what separates them', async (t) => {
+  const gvisor = runtimeClass('gvisor', 'runsc');
+  const having = (name, labels) => node(name, 'linux', { handlers: ['runsc'], labels });
+  const lacking = node('c', 'linux', { handlers: ['runc'], labels: { pool: 'general' } });
+  const rows = [
+    { nodes: [having('a', { pool: 'sandbox' }), having('b', { pool: 'sandbox' }), lacking], is: { pool: 'sandbox' } },
+    {
+      nodes: [having('a'), having('b'), lacking],
+      is: { runsc: 'true' },
+      needs: 'First give the label runsc=true to the nodes that have the handler: a, b.',
+    },
+    { nodes: [having('a'), having('b')], is: {} },
+  ];
+  for (const { nodes, is, needs } of rows) {
+    const { scheduling, schedulingNeeds } = explained(gvisor, { state: [gvisor, ...nodes] });
+    t.strictSame([scheduling.nodeSelector, schedulingNeeds], [is, needs]);
+  }
+});
+
+await t.test('a node that fails to start the pods of a class does not fit it, whatever it reports', async (t) => {
+  const stuck = { ...pod('p', 'gvisor', { nodeName: 'b' }), status: { phase: 'Pending' } };
+  const event = {
+    apiVersion: 'v1',
+    kind: 'Event',
+    metadata: { name: 'e' },
+    involvedObject: { kind: 'Pod', name: 'p' },
+    reason: 'FailedCreatePodSandBox',
+    message: 'no runtime for "runsc" is configured',
+  };
+  const both = ['a', 'b'].map((name) => node(name, 'linux', { handlers: ['runsc'] }));
+  const { nodes } = await explain('runtimeclass/gvisor', [runtimeClass('gvisor', 'runsc'), ...both, stuck, event]);
+  t.strictSame(
+    nodes.map(({ examples, runs }) => `${examples} ${runs}`),
+    ['a true', 'b false'],
+  );
+});
+
+await t.test('node pools stand beside the nodes, and one that cannot be understood is a note', async (t) => {
+  const state = tempFolder({
+    's.json': list([
+      node('l'),
+      pod('p', undefined, { nodeSelector: { [ARCH]: 'arm64' } }),
+      nodePool('graviton', { [ARCH]: ['arm64'] }),
+      nodePool('fixed', { [ARCH]: ['arm64'] }, { spec: { replicas: 1 } }),
+      { ...nodePool('broken'), spec: 5 },
+    ]),
+  });
+  const config = tempFile('c.yaml', `nodePools: [{name: declared, labels: {${OS}: linux, ${ARCH}: amd64}}]`);
+  const { code, stdout, stderr } = await runtimefit(['explain', 'pod/p', '--state', state, '--config', config]);
+  t.strictSame([code, stderr], [0, 'note: NodePool "broken" is left out, because it has no spec.template.spec\n']);
+  t.match(stdout, /yes +linux +arm64 +- +pool graviton\n/);
+  t.match(stdout, /no +linux +amd64 +- +pool declared +not labelled kubernetes.io\/arch=arm64\n/);
+  t.match(stdout, /no +linux +arm64 +- +pool fixed +not sure to launch such a node\n/);
+});
+
+await t.test('every template of a custom workload', async (t) => {
+  const template = (className, metadata) => ({ template: { metadata, spec: pod('p', className).spec } });
+  const exempt = { labels: { 'runtimefit.dev/ignore': 'true' } };
+  const state = [runtimeClass('w'), node('l'), node('w', 2022)];
+  for (const head of [template(undefined), template('w', exempt)]) {
+    const spec = { headGroupSpec: head, workerGroupSpecs: [template('w')] };
+    const explanation = explained({ apiVersion: 'ray.io/v1', kind: 'RayCluster', spec }, { state });
+    t.strictSame(
+      [explanation, ...explanation.otherTemplates].map((each) => [each.template, each.patch[0]?.value]),
+      [
+        ['spec.headGroupSpec.template', undefined],
+        ['spec.workerGroupSpecs[0].template', { [OS]: 'windows' }],
+      ],
+    );
+    t.match(explanationText(explanation).join('\n'), /Template spec.head.*Template spec.worker.*Class w,/s);
+  }
+});
+
+await t.test('where nothing places pods, a node that cannot run the pod stays open to it', async (t) => {
+  const state = [runtimeClass('w'), node('l'), node('w', 2022)];
+  for (const mode of ['no-webhook', 'audit']) {
+    const { summary, patch, nodes, findings } = explained(workload('Job', 'j', 'w'), { state, config: { mode } });
+    t.equal(summary, `The configuration has mode: ${mode}, so nothing places the pod.`);
+    t.strictSame(
+      [patch, findings.map(({ rule }) => rule), nodes.map(({ os, fits, runs }) => `${os} ${fits} ${runs}`)],
+      [[], ['pod-unpatched'], ['windows true true', 'linux true false']],
+    );
+  }
+});
+
+await t.test('a mistyped tag is said to be missing, and not to be unread', async (t) => {
+  const host = await standIn(t, (request, response) => response.writeHead(404).end());
+  const state = tempFolder({ 's.json': list([node('l'), pod('p', undefined, { image: `${host}/web:latset` })]) });
+  const { stdout } = await runtimefit(['explain', 'pod/p', '--state', state, '--registry', '--plain-http']);
+  t.match(stdout, /web:latset +cannot be pulled: the registry has no such image\n/);
+  t.notMatch(stdout, /not read|--registry/);
 });
 
 await t.test('a Pending or failing pod leads with its own reason', async (t) => {

@@ -5,7 +5,7 @@ import { describeSource } from '../../windows/target.js';
 import { actionLabel, patchLines } from '../formats/text.js';
 import { describeFinding, describeIdentity } from '../../report/report.js';
 import { paint } from '../terminal.js';
-import type { Explanation, ImageRow } from '../../explain/explanation.js';
+import type { Explanation, ImageRow, PodExplanation } from '../../explain/explanation.js';
 import type { NodeRow } from '../../explain/node-rows.js';
 import { describeEvidence, type ClaimRow } from '../../explain/reasons.js';
 import { asList, asObject } from '../../kube/json.js';
@@ -75,7 +75,7 @@ function claimLines(claims: readonly ClaimRow[]): string[] {
 }
 
 /** A node is a "yes" only if the scheduler may pick it and the pod would run there. */
-function nodeLines({ nodes, nodePools = [], status }: Explanation): string[] {
+function nodeLines({ nodes, nodePools = [] }: PodExplanation, { status }: Explanation): string[] {
   if (nodes.length + nodePools.length === 0) return ['No node is known.'];
   const cellsOf = (
     { fits, runs, count, os, architecture, build, examples, reasons }: NodeRow,
@@ -110,18 +110,13 @@ function schedulingLines({ scheduling, schedulingNeeds }: Explanation): string[]
   ];
 }
 
-export function explanationText(explanation: Explanation): string[] {
-  const { kind, summary, target, os, images, placed, claims = [], patch, findings } = explanation;
-  const head = [paint('bold', printable(describeIdentity(explanation))), ...indent(statusLines(explanation))];
-  const findingLines = section(
-    'Findings',
-    findings.map((finding) => `  ${actionLabel(finding.action)} ${describeFinding(finding)}`),
-  );
-  if (!target && !images) return [...head, ...indent([summary]), ...findingLines];
-  const ofClass = explanation.class && `Class ${explanation.class.name}, handler ${explanation.class.handler}`;
+function podLines(pod: PodExplanation, whole: Explanation): string[] {
+  const { template, summary, target, os, images, placed, claims = [], patch } = pod;
+  const head = template === undefined ? [] : ['', paint('bold', printable(`Template ${template}`))];
+  if (!target && !images) return [...head, ...section('Placement', indent([summary]))];
+  const ofClass = pod.class && `Class ${pod.class.name}, handler ${pod.class.handler}`;
   return [
     ...head,
-    ...findingLines,
     ...section(printable(ofClass ?? ''), indent(target ? targetLines(target) : [])),
     ...section(
       'Images',
@@ -131,8 +126,24 @@ export function explanationText(explanation: Explanation): string[] {
       'Placement',
       indent([summary, ...(placed === undefined ? [] : [`Added at creation: ${placed}`]), ...claimLines(claims)]),
     ),
-    ...section(kind === 'Pod' ? 'Patch' : 'Patch for each pod', patch.length > 0 ? patchLines(patch) : ['  None.']),
-    ...section('Nodes', indent(nodeLines(explanation))),
+    ...section(
+      whole.kind === 'Pod' ? 'Patch' : 'Patch for each pod',
+      patch.length > 0 ? patchLines(patch) : ['  None.'],
+    ),
+    ...section('Nodes', indent(nodeLines(pod, whole))),
+  ];
+}
+
+export function explanationText(explanation: Explanation): string[] {
+  const { findings, otherTemplates = [] } = explanation;
+  return [
+    paint('bold', printable(describeIdentity(explanation))),
+    ...indent(statusLines(explanation)),
+    ...section(
+      'Findings',
+      findings.map((finding) => `  ${actionLabel(finding.action)} ${describeFinding(finding)}`),
+    ),
+    ...[explanation, ...otherTemplates].flatMap((pod) => podLines(pod, explanation)),
     ...section('Without the webhook, give the class', indent(schedulingLines(explanation))),
   ];
 }
