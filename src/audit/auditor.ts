@@ -4,8 +4,8 @@ import type { Member } from '../gather/cluster/workloads.js';
 import { asList, asName, asObject } from '../kube/json.js';
 import { ARCH_LABEL } from '../kube/names.js';
 import { isBeingDeleted, nameOf } from '../kube/object.js';
-import { classNameOf } from '../kube/pod.js';
-import { decide, type Request } from '../policy/decide.js';
+import { poolsOfNode } from '../kube/openshift.js';
+import { decide, podsToJudge, type Request } from '../policy/decide.js';
 import { podPatch } from '../policy/subjects/pod-patch.js';
 import { changesPlacement } from '../policy/placement/placement.js';
 import type { Context, Finding } from '../policy/rule.js';
@@ -14,7 +14,7 @@ import { coverageOf } from '../report/coverage.js';
 import { describeIdentity, type Identity, type Report } from '../report/report.js';
 import { quote } from '../text/quote.js';
 import { WorkloadFindings, isOwnedPod, type Alike } from './findings.js';
-import { isAstray, placedAfresh, unplacedFindings } from './stored-pod.js';
+import { isAstray, neededAtCreation, outgrown, placedAfresh, unplacedFindings } from './stored-pod.js';
 
 /** A pod on a node that cannot run it. */
 export interface AstrayPod extends Identity {
@@ -50,7 +50,7 @@ export class Auditor {
       if (group) group.push(member);
       else groups.set(key, [member]);
     }
-    await this.readImages([...groups.values()].map(([first]) => this.#requestOf(first)));
+    await this.readImages([...groups.values()].flatMap(([first]) => this.#requestsToRead(first)));
     for (const group of groups.values()) this.#judge(group);
     // A pod that its kubelet refused has ended, so finished pods are looked at here too.
     for (const member of members) if (member.kind === 'Pod') this.#observe(member);
@@ -61,15 +61,25 @@ export class Auditor {
     return { kind, object, namespace: workload.namespace, owner: this.#findings.ownerOf(member) };
   }
 
+  /** Which programs are read depends on the nodes that a pod can land on, and a pod may stand for its template. */
+  #requestsToRead(member: Member): Request[] {
+    const request = this.#requestOf(member);
+    const mayStand = isOwnedPod(member) && !this.#templates.has(describeIdentity(member.workload));
+    return mayStand ? [request, { ...request, object: unbound(member.object) }] : [request];
+  }
+
   /** Holds all that the rules read of a pod, with the kind of its node in place of the node's name. */
   #keyOf({ workload, object }: Member): string {
     const nodeName = asName(asObject(object.spec).nodeName);
-    const node = this.context.view.nodes.get(nodeName ?? '');
-    const host = node ? [node.os, node.labels.get(ARCH_LABEL), node.build, node.handlers, node.runtime] : nodeName;
+    const { view, config, programs } = this.context;
+    const node = view.nodes.get(nodeName ?? '');
+    const pools = node && view.pools && poolsOfNode(node, view.pools);
+    const host = node
+      ? [node.os, node.labels.get(ARCH_LABEL), node.build, node.handlers, node.runtime, pools]
+      : nodeName;
     const { phase, conditions } = asObject(object.status);
     const waits = nodeName === undefined && asList(conditions).map((condition) => asObject(condition).reason);
     const state = [phase, waits, isRunning(object), namesItsNode(object)];
-    const { config, programs } = this.context;
     return JSON.stringify([workload, host, state, shapeOf(object, config, programs !== undefined)]);
   }
 
@@ -79,21 +89,23 @@ export class Auditor {
     const decision = decide(request, this.context);
     const coverage = coverageOf(request, this.context, decision);
     group.forEach(() => this.report.tally(coverage, member.workload));
-    this.#noteClass(member, decision.findings);
-    const subject = decision.notJudged ? undefined : placedAfresh(member, this.context);
-    if (member.kind === 'Pod') this.#judgePods(group, decision.findings, subject);
+    this.#noteClasses(member, decision.findings);
+    const subjects = decision.notJudged ? [] : placedAfresh(request, this.context);
+    if (member.kind === 'Pod') this.#judgePods(group, decision.findings, subjects[0]);
     else {
       this.#findings.noteTemplate(member);
       this.#findings.add(decision.findings, group, false);
     }
 
     const workload = describeIdentity(member.workload);
-    if (!subject || this.#templates.has(workload)) return;
+    if (subjects.length === 0 || this.#templates.has(workload)) return;
     if (member.workload.kind !== 'Pod') this.#templates.add(workload);
     if (isOwnedPod(member)) this.#judgeAsTemplate(member, decision.findings);
-    const isPlaced = changesPlacement(subject.placement) && !subject.authored.record;
-    const patch = isPlaced ? podPatch(subject, this.context) : [];
-    if (patch.length > 0) this.report.patches.push({ ...member.workload, patch });
+    for (const subject of subjects) {
+      const isPlaced = changesPlacement(subject.placement) || Object.values(subject.preference).some(Boolean);
+      const patch = isPlaced && !subject.authored.record ? podPatch(subject, this.context) : [];
+      if (patch.length > 0) this.report.patches.push({ ...member.workload, patch });
+    }
   }
 
   #judgePods(group: Alike, findings: readonly Finding[], subject: PodSubject | undefined): void {
@@ -103,9 +115,20 @@ export class Auditor {
     const isStale = findings.some(({ rule }) => rule === 'placement-stale');
     this.#findings.add(findings, group, astray || isStale);
     // The finding about a pod's node names the pod already, and says more.
-    if (subject && !(astray && findings.length > 0)) {
-      this.#findings.add(unplacedFindings(member, this.#requestOf(member), this.context), group, true);
-    }
+    if (subject && !(astray && findings.length > 0)) this.#judgeUnplaced(group, subject);
+  }
+
+  /** A pod that needed no placement when it was created shows no outage, and it needs none once it has its node. */
+  #judgeUnplaced(group: Alike, subject: PodSubject): void {
+    const [first] = group;
+    const findings = unplacedFindings(first, this.#requestOf(first), this.context);
+    if (findings.length === 0) return;
+    const wasNeeded = neededAtCreation(subject, this.context);
+    const isWaiting = asObject(first.object.spec).nodeName === undefined;
+    const [missed, others] = [[], []] as [Member[], Member[]];
+    for (const pod of group) (wasNeeded(pod.object) ? missed : others).push(pod);
+    this.#findings.add(findings, missed, true);
+    if (isWaiting) this.#findings.add(findings.map(outgrown), others, true);
   }
 
   /** Where a workload's template cannot be read, as with a custom controller, one of its pods stands for the next. */
@@ -129,12 +152,13 @@ export class Auditor {
     this.astray.set(describeIdentity(pod), pod);
   }
 
-  #noteClass({ kind, object, workload }: Member, findings: readonly Finding[]): void {
-    const name = classNameOf(kind, object);
-    if (name === undefined || this.classesInUse.has(name)) return;
-    this.classesInUse.add(name);
-    if (this.context.view.classes.has(name) || findings.some(({ rule }) => rule === 'class-missing')) return;
-    const message = `the class ${quote(name)}, used by ${describeIdentity(workload)}, was not found, so its pods were not checked`;
-    this.report.notes.push({ message });
+  #noteClasses(member: Member, findings: readonly Finding[]): void {
+    for (const { className: name } of podsToJudge(this.#requestOf(member), this.context)) {
+      if (name === undefined || this.classesInUse.has(name)) continue;
+      this.classesInUse.add(name);
+      if (this.context.view.classes.has(name) || findings.some(({ rule }) => rule === 'class-missing')) continue;
+      const message = `the class ${quote(name)}, used by ${describeIdentity(member.workload)}, was not found, so its pods were not checked`;
+      this.report.notes.push({ message });
+    }
   }
 }

@@ -31,9 +31,9 @@ export class WorkloadFindings {
   }
 
   /** With `isNamed`, the findings list every pod, and not only a count and an example. */
-  add(findings: readonly Finding[], group: Alike, isNamed: boolean): void {
-    if (findings.length === 0) return;
+  add(findings: readonly Finding[], group: readonly Member[], isNamed: boolean): void {
     const [first] = group;
+    if (!first || findings.length === 0) return;
     const workload = describeIdentity(first.workload);
     const counted = new Set<ReportedFinding>();
     for (const finding of findings) {

@@ -1,13 +1,15 @@
 import fc from 'fast-check';
 import t from 'tap';
 import { auditCluster } from '#dist/audit/audit.js';
+import { explanationOf } from '#dist/explain/explanation.js';
 import { parseLabelSelector } from '#dist/gather/cluster/label-selector.js';
 import { Workloads } from '#dist/gather/cluster/workloads.js';
 import { matchesAll } from '#dist/kube/selector.js';
 import { Report } from '#dist/report/report.js';
 import { contextOf } from '../support/judge.js';
+import { ec2NodeClass, nodePool } from '../support/karpenter.js';
 import * as make from '../support/objects.js';
-import { runtimefit, tempFolder } from '../support/process.js';
+import { runtimefit, tempFile, tempFolder } from '../support/process.js';
 import { SEED } from '../support/property.js';
 
 const { BUILD, BUILDS, OS, PLACEMENT, PROCESS, inNamespace, list, node, pod, runtimeClass, workload } = make;
@@ -163,4 +165,104 @@ await t.test('judging alike pods once gives what judging each one gives', async 
   const together = await countsWith(() => 'web');
   t.strictSame(together, await countsWith((index) => `web-${index}`));
   t.ok(Object.keys(together.counts).length >= 5 && together.astray.length > 0);
+});
+
+await t.test('with pod-unpatched: deny, a pod that was not placed fails the audit', async (t) => {
+  const state = stateOf([stored('web-0', 'StatefulSet/web', 'w22')]);
+  const config = tempFile('config.yaml', 'rules: {pod-unpatched: deny}');
+  t.match(await runtimefit(['audit', '--state', state]), { code: 0, stdout: 'pod-unpatched' });
+  t.match(await runtimefit(['audit', '--state', state, '--config', config]), { code: 1, stdout: 'pod-unpatched' });
+});
+
+await t.test('an outage is not blamed for a pod that needed no placement when it was created', async (t) => {
+  const on = (day, object) => ({
+    ...object,
+    metadata: { ...object.metadata, creationTimestamp: `2026-01-0${day}T00:00:00Z` },
+  });
+  const linux = { className: null, os: { name: 'linux' } };
+  const pods = [
+    on(2, stored('before', 'StatefulSet/web', 'l', linux)),
+    on(4, stored('after', 'StatefulSet/web', 'l', linux)),
+    on(2, stored('waits-before', 'StatefulSet/web', undefined, linux)),
+    on(4, stored('waits-after', 'StatefulSet/web', undefined, linux)),
+    on(2, stored('of-class', 'StatefulSet/iis', undefined)),
+  ];
+  const rows = [
+    {
+      added: on(3, node('w22', 2022)),
+      blamed: ['after', 'waits-after', 'of-class'],
+      outgrown: ['waits-before'],
+    },
+    {
+      added: nodePool('windows', { [OS]: ['windows'] }),
+      blamed: ['of-class'],
+      outgrown: ['waits-before', 'waits-after'],
+    },
+  ];
+  for (const { added, ...expected } of rows) {
+    const state = tempFolder({ 's.json': list([on(1, node('l')), runtimeClass('w'), added, ...pods]) });
+    const { report } = await audit([], { state: [state] }, { pods: { scope: 'all' } });
+    const named = (words) =>
+      report.findings.filter(({ message }) => message.includes(words)).flatMap(({ pods }) => pods.names);
+    t.strictSame({ blamed: named('webhook is down'), outgrown: named('newer nodes') }, expected, added.kind);
+  }
+});
+
+await t.test('where nothing places pods, a workload gets the lines to add and no patch', async (t) => {
+  const objects = [
+    inNamespace('shop', workload('StatefulSet', 'web', 'w')),
+    stored('web-0', 'StatefulSet/web', 'w22'),
+    stored('operated-0', 'Database/operated', 'w22'),
+  ];
+  for (const mode of ['no-webhook', 'audit']) {
+    const { report, found } = await audit(objects, {}, { mode });
+    t.strictSame([found, report.patches], [['pod-unpatched web', 'pod-unpatched operated'], []], mode);
+    t.match(report.findings.at(-1).message, /^no webhook places the pod.* Add nodeSelector/);
+  }
+});
+
+await t.test('each template of a custom workload is judged and patched', async (t) => {
+  const template = (className) => ({ template: { spec: pod('p', className).spec } });
+  const ray = {
+    apiVersion: 'ray.io/v1',
+    kind: 'RayCluster',
+    metadata: { name: 'ray', namespace: 'shop' },
+    spec: { headGroupSpec: template('gone'), workerGroupSpecs: [template(undefined), template('w')] },
+  };
+  const { report, found } = await audit([ray, stored('worker', 'RayCluster/ray', 'w19')], { namespace: 'shop' });
+  t.strictSame(found, ['class-missing ray', 'os-unselected ray', 'pod-build-conflict ray worker']);
+  t.strictSame(
+    [report.patches.map(({ kind, patch }) => [kind, patch[0].value]), report.shownClasses.map((row) => row.class)],
+    [[['RayCluster', placedOn(2022).nodeSelector]], ['w']],
+  );
+});
+
+await t.test('audit and explain agree on the nodes and pools that fit a class', async (t) => {
+  const objects = [
+    ...['a', 'b'].map((name) => node(`has-${name}`, 'linux', { handlers: ['runc', 'runsc'] })),
+    node('cordoned', 'linux', { handlers: ['runsc'], cordoned: true }),
+    node('silent'),
+    nodePool('linux'),
+    nodePool('fixed', {}, { spec: { replicas: 1 } }),
+    nodePool('windows', {}, { nodeClass: 'windows' }),
+    ec2NodeClass('windows', 'windows2025@latest'),
+    runtimeClass('gvisor', 'runsc', { nodeSelector: { [OS]: 'linux' } }),
+  ];
+  for (const config of [{}, { pods: { placeByHandler: false } }, { mode: 'no-webhook' }]) {
+    const { classes } = (await audit(objects, {}, config)).report;
+    const context = contextOf({ state: [...CLUSTER, ...objects], config });
+    const ofAudit = (name) => {
+      const rows = classes.filter((row) => row.class === name);
+      return [rows.reduce((sum, { fit }) => sum + fit, 0), rows.flatMap(({ pools }) => pools)];
+    };
+    const ofExplain = (object) => {
+      const { nodes, nodePools } = explanationOf('RuntimeClass', object, context);
+      const names = (rows) => [...new Set(rows.flatMap((row) => (row.fits && row.runs ? row.examples : [])))];
+      return [names(nodes).length, names(nodePools)];
+    };
+    t.strictSame([ofAudit('gvisor'), ofExplain(objects.at(-1))], Array(2).fill([3, ['linux']]));
+    t.strictSame(ofAudit('w'), ofExplain(CLUSTER[4]));
+  }
+  const { stdout } = await runtimefit(['audit', '--state', stateOf(objects)]);
+  t.match(stdout, /\ngvisor +runsc +linux +- +3\/4, 1 unknown +3\/5, pool linux\n/);
 });

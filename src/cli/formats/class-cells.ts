@@ -1,5 +1,6 @@
 // The table of classes in an audit, as text and Markdown both show it.
 import type { ClassRow, Report } from '../../report/report.js';
+import { listed } from '../../text/quote.js';
 
 export const CLASS_HEADER = ['CLASS', 'HANDLER', 'OS', 'BUILD', 'HAVE HANDLER', 'FIT'];
 
@@ -9,6 +10,11 @@ function haveHandler({ withHandler, nodes, silent = 0 }: ClassRow): string {
   return `${withHandler}/${nodes - silent}${silent > 0 ? `, ${silent} unknown` : ''}`;
 }
 
+function fitting({ fit, nodes, pools = [] }: ClassRow): string {
+  const ofPools = pools.length > 0 ? `, ${pools.length > 1 ? 'pools' : 'pool'} ${listed(pools)}` : '';
+  return `${fit}/${nodes}${ofPools}`;
+}
+
 export function classCells({ shownClasses, classes }: Report): string[][] {
   return (shownClasses ?? classes ?? []).map((row) => [
     row.class,
@@ -16,6 +22,6 @@ export function classCells({ shownClasses, classes }: Report): string[][] {
     row.os ?? '-',
     row.build ?? '-',
     haveHandler(row),
-    `${row.fit}/${row.nodes}`,
+    fitting(row),
   ]);
 }
