@@ -2,6 +2,7 @@
 // A fifth of the pods are on nodes that cannot run them. BENCH_PODS sets another number of pods, for a quick try.
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { ControlPlane } from '../test/support/control-plane.js';
 import { ROOT, inParallel, must, runtimefit } from '../test/support/process.js';
 import { medians } from './support/measure.js';
@@ -10,7 +11,7 @@ import { CLASS, fullNode, fullPod } from './support/samples.js';
 const PODS = Number(process.env.BENCH_PODS ?? 50_000);
 const WORKLOADS = PODS / 10;
 const NODES = PODS / 50;
-const PRINT_PEAK = `--import=data:text/javascript,process.on('exit',()=>console.error(process.resourceUsage().maxRSS))`;
+const PRINT_PEAK = `--import=${pathToFileURL(join(ROOT, 'bench/support/print-peak.js'))}`;
 
 /** The lists that have more than one page here, in the sizes that the commands ask for. */
 const COLLECTIONS = ['/api/v1/nodes?limit=20', '/apis/apps/v1/statefulsets?limit=100', '/api/v1/pods?limit=100'];
@@ -53,7 +54,7 @@ export async function run(report) {
   async function command(name, ...flags) {
     const env = { ...plane.env, NODE_OPTIONS: PRINT_PEAK };
     const { stdout, stderr } = await runtimefit([name, '-A', '-o', 'json', ...flags], { env });
-    peaks[name] = Math.max(peaks[name], Number(stderr.trimEnd().split('\n').at(-1)) / 1024);
+    peaks[name] = Math.max(peaks[name], Number(stderr.trimEnd().split('\n').at(-1)));
     return JSON.parse(stdout);
   }
   async function fetchOnly() {
