@@ -11,6 +11,7 @@ import { Registry, digestOf } from '../support/registry.js';
 const [AMD, ARM] = ['amd64', 'arm64'].map((name) => node(`${name}-1`, 'linux', { labels: { [ARCH]: name } }));
 const stateOf = (...objects) => `--state=${tempFile('state.json', list(objects))}`;
 const mismatches = ({ findings }) => findings.filter(({ rule }) => rule === 'image-binary-mismatch');
+const verdicts = ({ workloads }) => Object.fromEntries(workloads.map(({ name, verdict }) => [name, verdict]));
 
 async function command(...args) {
   const { code, stdout, stderr } = await runtimefit([...args, '--registry', '--plain-http', '--output=json']);
@@ -95,9 +96,28 @@ await t.test('generated images', needs('docker-registry'), async (t) => {
     ]);
   });
 
+  await t.test(
+    'a single manifest that is wrong does not keep a pod off the nodes that its program suits',
+    async (t) => {
+      const config = { os: 'linux', architecture: 'amd64', config: { Cmd: ['/app'] } };
+      await registry.pushImage('single:1', config, { layers: [await layerBytes({ app: elf('arm64') })] });
+      // A node finds nothing for itself in an index, so that one must still be published again.
+      const wrong = [
+        deployment('single', `${registry.host}/single:1`),
+        deployment('index', await push('index', { amd64: 'arm64' })),
+      ];
+      const explained = await command('explain', 'deployment/single', stateOf(AMD, ARM, ...wrong), '--binaries');
+      t.strictSame(explained.nodes.map(({ architecture, runs }) => [architecture, runs]).sort(), [
+        ['amd64', false],
+        ['arm64', true],
+      ]);
+      const plan = await command('plan', '-A', '--retire=amd64', '--add=arm64', stateOf(AMD, ...wrong), '--binaries');
+      t.strictSame(verdicts(plan), { index: 'rebuild', single: 'moves' });
+    },
+  );
+
   await t.test('plan', async (t) => {
     const args = ['plan', '-A', '--retire=amd64', '--add=arm64', stateOf(AMD, ...workloads)];
-    const verdicts = ({ workloads }) => Object.fromEntries(workloads.map(({ name, verdict }) => [name, verdict]));
     t.equal(verdicts(await command(...args)).liar, 'moves');
     const plan = await command(...args, '--binaries');
     t.strictSame(verdicts(plan), { honest: 'moves', liar: 'rebuild', shell: 'moves', volume: 'unknown' });

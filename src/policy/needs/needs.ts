@@ -9,7 +9,7 @@ import type { RuntimeClass } from '../../kube/runtime-class.js';
 import { canRun } from '../../windows/compatibility.js';
 import type { Build, Releases } from '../../windows/releases.js';
 import { isolationOf, type Sourced, type Target } from '../../windows/target.js';
-import { programFaults } from '../programs/readings.js';
+import { programFaults, runsDespiteManifest } from '../programs/readings.js';
 import { hostOf, type Host } from './hosts.js';
 import type { Context } from '../rule.js';
 import { classTarget } from './class-target.js';
@@ -142,7 +142,7 @@ export class Needs {
 
   /** Every reason why the pod would fail on the node. The list is empty where nothing speaks against the node. */
   inabilities(node: Node): Inability[] {
-    const { pod, target, handler, askedOs, classBuild } = this;
+    const { target, handler, askedOs, classBuild } = this;
     const host = hostOf(node, this.#releases);
     // With Linux containers on a Windows host, spec.os may fairly name either.
     const systems = target.hostOs?.declared
@@ -150,9 +150,7 @@ export class Needs {
       : askedOs;
     const otherOs = systems.find(({ value }) => value !== (host.os ?? value));
     if (otherOs) return [{ type: 'os', os: otherOs.value, source: otherOs.source }];
-    const found: Inability[] = [...this.imageInabilities(host)];
-    if (pod && host.os !== 'windows')
-      for (const fault of programFaults(pod, host.architecture, this.context)) found.push({ type: 'program', fault });
+    const found = this.#withPrograms(this.imageInabilities(host), host);
     // The class's build stands for the images of which nothing else is known.
     const isTrusted =
       this.images.length === 0 || this.unread.length > this.images.filter(({ source }) => source === 'tag').length;
@@ -166,6 +164,16 @@ export class Needs {
     }
     if (handler !== '' && hasHandler(node, handler) === false) found.push({ type: 'handler', handler });
     return found;
+  }
+
+  /** What `--binaries` read corrects what the manifests say. */
+  #withPrograms(byManifest: readonly ImageInability[], { os, architecture }: Host): Inability[] {
+    const { pod, context } = this;
+    if (!pod || !context.programs || os === 'windows') return [...byManifest];
+    return [
+      ...byManifest.filter(({ image }) => !runsDespiteManifest(image.container.image, pod, architecture, context)),
+      ...programFaults(pod, architecture, context).map((fault) => ({ type: 'program' as const, fault })),
+    ];
   }
 
   #match(platform: Platform): ImageInability[] {

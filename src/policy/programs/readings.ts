@@ -87,6 +87,13 @@ export function mislabelledProgram(reading: Reading, known: Known): Program | un
   return programs.find((program) => !runsOn(program, architectureOf(reading.variant)));
 }
 
+/** A node pulls a single manifest whatever platform it names, so there the programs decide whether the image runs. */
+export function runsDespiteManifest(image: string, pod: Pod, architecture: string | undefined, known: Known): boolean {
+  if (!known.programs || architecture === undefined) return false;
+  const readings = readingsOf(pod, [architecture], known).filter(({ container }) => container.image === image);
+  return readings.length > 0 && readings.every((one) => !isIndex(one.image) && mislabelledProgram(one, known));
+}
+
 export function describeProgramFault({ container, variant, program }: ProgramFault): string {
   return `the ${describeVariant(variant)} variant of ${quote(container.image)} starts ${quote(program.path)}, which is built for ${program.architecture}`;
 }
