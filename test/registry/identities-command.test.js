@@ -1,27 +1,17 @@
 // `images.identities` in the server and the commands, against stand-ins in a namespace with no route out.
 import t from 'tap';
-import { Clouds } from '../support/clouds.js';
+import { Clouds, serveIndex } from '../support/clouds.js';
 import { isolate } from '../support/no-route.js';
-import { ARCH, DIGEST, list, node, pod, review, workload } from '../support/objects.js';
+import { ARCH, list, node, pod, review, workload } from '../support/objects.js';
 import { runtimefit, tempFile, until } from '../support/process.js';
-import { BASIC, digestOf, indexOf, standIn } from '../support/registry.js';
+import { BASIC, standIn } from '../support/registry.js';
 import { serve } from '../support/server.js';
 
 const isolated = isolate();
 const NODES = ['amd64', 'arm64'].map((name) => node(name, 'linux', { labels: { [ARCH]: name } }));
 
-const MANIFEST = JSON.stringify({ schemaVersion: 2, config: { digest: DIGEST, size: 1 }, layers: [] });
-
-/** Every image is for arm64 alone. */
-function serveIndex({ url }, response) {
-  const [digest, platform] = [digestOf(MANIFEST), { os: 'linux', architecture: 'arm64' }];
-  const mediaType = 'application/vnd.oci.image.manifest.v1+json';
-  response.setHeader('content-type', url.endsWith(digest) ? mediaType : 'application/vnd.oci.image.index.v1+json');
-  response.end(url.endsWith(digest) ? MANIFEST : indexOf({ mediaType, digest, size: MANIFEST.length, platform }));
-}
-
 async function setUp(t, more = {}) {
-  const clouds = await Clouds.start(serveIndex);
+  const clouds = await Clouds.start();
   t.teardown(() => clouds.stop());
   const identities = { ...clouds.identities, ...more };
   const images = { registries: Object.keys(identities), identities, wait: '20s' };

@@ -5,7 +5,7 @@ import { parseConfig } from '#dist/index.js';
 import { Identities } from '#dist/registry/logins/identities.js';
 import { Clouds } from '../support/clouds.js';
 import { isolate } from '../support/no-route.js';
-import { listen, until } from '../support/process.js';
+import { listen, tempFile, until } from '../support/process.js';
 import { standIn } from '../support/registry.js';
 
 const isolated = isolate();
@@ -129,37 +129,46 @@ await t.test('an exchange follows no redirect', isolated, async (t) => {
   t.match(failures, ['answered 307']);
 });
 
-await t.test(
-  "the clouds' services are asked through the proxy, and the agents on the node are not",
-  isolated,
-  async (t) => {
-    const tunnels = [];
-    const proxy = createServer().on('connect', ({ url }, socket) => {
-      tunnels.push(url);
-      socket.end('HTTP/1.1 403 Forbidden\r\n\r\n');
-    });
-    const before = { ...process.env };
-    const address = `http://127.0.0.1:${await listen(proxy)}`;
-    Object.assign(process.env, { http_proxy: address, https_proxy: address, no_proxy: '' });
-    t.teardown(() => (process.env = before) && proxy.close());
-    const { clouds } = await setUp(t);
-    // This address reaches the stand-in too, and unlike 127.0.0.1 it is not exempt from a proxy.
-    const agent = clouds.host.replace('127.0.0.1', '0.0.0.0');
-    const viaAgent = { AWS_ROLE_ARN: '', AWS_CONTAINER_CREDENTIALS_FULL_URI: `http://${agent}/v1/credentials` };
-    // prettier-ignore
-    for (const { cloud, host = ECR, env, tunnel } of [
-    { cloud: 'aws', tunnel: 'sts.eu-west-1.amazonaws.com:443' },
-    { cloud: 'aws', host: '111122223333.dkr.ecr.cn-north-1.example.com', env: { AWS_REGION: '' }, tunnel: 'sts.cn-north-1.amazonaws.com.cn:443' },
-    { cloud: 'aws', env: viaAgent, tunnel: 'api.ecr.ap-south-1.amazonaws.com:443' },
-    { cloud: 'azure', env: { AZURE_AUTHORITY_HOST: '' }, tunnel: 'login.microsoftonline.com:443' },
-    { cloud: 'google', env: { GCE_METADATA_HOST: agent } },
+await t.test("the clouds' services are asked through the proxy, and a node's agents are not", isolated, async (t) => {
+  const { clouds } = await setUp(t);
+  // This address reaches the stand-in too, and unlike 127.0.0.1 it is not exempt from a proxy.
+  const host = clouds.host.replace('127.0.0.1', '0.0.0.0');
+  const env = JSON.parse(JSON.stringify({ ...clouds.env, AWS_ROLE_ARN: '' }).replaceAll(clouds.host, host));
+  const proxied = [];
+  const proxy = createServer((_, response) => proxied.push('request') && response.writeHead(403).end());
+  proxy.on('connect', (_, socket) => proxied.push('tunnel') && socket.end('HTTP/1.1 403 Forbidden\r\n\r\n'));
+  const before = { ...process.env };
+  Object.assign(process.env, { http_proxy: `http://127.0.0.1:${await listen(proxy)}`, no_proxy: '' });
+  t.teardown(() => (process.env = before) && proxy.close().closeAllConnections());
+  for (const { cloud, direct, byProxy } of [
+    { cloud: 'aws', direct: ['agent'], byProxy: 1 },
+    { cloud: 'azure', direct: [], byProxy: 1 },
+    { cloud: 'google', direct: ['metadata'], byProxy: 0 },
   ]) {
-    const options = { timeoutMs: 30_000, onFailure() {}, env: { ...clouds.env, AWS_ENDPOINT_URL: '', ...env } };
-    const login = await new Identities(new Map([[host, cloud]]), options).find(host);
-    t.strictSame([tunnels.splice(0), login !== undefined], tunnel ? [[tunnel], false] : [[], true]);
+    const options = { plainHttp: true, timeoutMs: 30_000, onFailure() {}, env };
+    await new Identities(new Map([[host, cloud]]), options).find(host);
+    t.strictSame([clouds.asked.splice(0), proxied.splice(0).length], [direct, byProxy], cloud);
   }
-  },
-);
+});
+
+await t.test('the addresses that are used where no variable gives one', isolated, async (t) => {
+  const file = tempFile('token', 'token');
+  const role = { AWS_ROLE_ARN: 'role', AWS_WEB_IDENTITY_TOKEN_FILE: file };
+  const keys = '<AccessKeyId>a</AccessKeyId><SecretAccessKey>b</SecretAccessKey><SessionToken>c</SessionToken>';
+  // prettier-ignore
+  for (const { cloud, host = ECR, env = {}, origins } of [
+    { cloud: 'aws', env: { ...role, AWS_REGION: 'eu-west-1' }, origins: ['https://sts.eu-west-1.amazonaws.com', 'https://api.ecr.ap-south-1.amazonaws.com'] },
+    { cloud: 'aws', host: '111122223333.dkr.ecr.cn-north-1.example.com', env: role, origins: ['https://sts.cn-north-1.amazonaws.com.cn', 'https://api.ecr.cn-north-1.amazonaws.com.cn'] },
+    { cloud: 'azure', env: { AZURE_TENANT_ID: 't', AZURE_CLIENT_ID: 'c', AZURE_FEDERATED_TOKEN_FILE: file }, origins: ['https://login.microsoftonline.com'] },
+    { cloud: 'google', origins: ['http://169.254.169.254'] },
+  ]) {
+    const { logIn } = await import(`#dist/registry/logins/clouds/${cloud}.js`);
+    // This only notes each address. Nothing is sent.
+    const noted = [];
+    await t.rejects(logIn({ host, env, send: async ({ url }) => noted.push(url.origin) && keys }), /sent no/);
+    t.strictSame(noted, origins);
+  }
+});
 
 await t.test('closing ends an exchange without a word', isolated, async (t) => {
   const { clouds, failures, identities, find } = await setUp(t, { timeoutMs: 3600_000 });

@@ -5,7 +5,9 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { hasNoRoute } from './no-route.js';
+import { DIGEST } from './objects.js';
 import { listen, tempFile } from './process.js';
+import { digestOf, indexOf } from './registry.js';
 
 const ROLE = 'arn:aws:iam::111122223333:role/runtimefit';
 const [TENANT, CLIENT] = ['tenant-1', 'client-1'];
@@ -33,6 +35,16 @@ function signedRegion({ method, url, headers }, body, key) {
   return isOurs && service === 'ecr' && signature === expected ? region : undefined;
 }
 
+const MANIFEST = JSON.stringify({ schemaVersion: 2, config: { digest: DIGEST, size: 1 }, layers: [] });
+
+/** Every image is for arm64 alone. */
+export function serveIndex({ url }, response) {
+  const [digest, platform] = [digestOf(MANIFEST), { os: 'linux', architecture: 'arm64' }];
+  const mediaType = 'application/vnd.oci.image.manifest.v1+json';
+  response.setHeader('content-type', url.endsWith(digest) ? mediaType : 'application/vnd.oci.image.index.v1+json');
+  response.end(url.endsWith(digest) ? MANIFEST : indexOf({ mediaType, digest, size: MANIFEST.length, platform }));
+}
+
 export class Clouds {
   /** The name of each service that was asked, in order. */
   asked = [];
@@ -52,7 +64,7 @@ export class Clouds {
   #servers = [];
 
   /** `serve` answers a registry's requests once they are authorized. */
-  static async start(serve) {
+  static async start(serve = serveIndex) {
     if (!hasNoRoute()) throw new Error('the stand-ins for clouds run only in a namespace with no route out');
     const clouds = new Clouds();
     clouds.tokenFile = tempFile('token', clouds.#secret());
