@@ -10,6 +10,10 @@ function isNear(written: string, name: string): boolean {
   return written === name || isOneSlip(written, name);
 }
 
+export function isMisspeltList(kind: string): boolean {
+  return isNear(bare(kind), 'list');
+}
+
 /** The kind of a workload in extensions/v1beta1, where three kinds were before they moved to the group `apps`. */
 export function formerKind(apiVersion: string | undefined, kind: string | undefined): Kind | undefined {
   const moved = ['DaemonSet', 'Deployment', 'ReplicaSet'] as const;

@@ -5,7 +5,7 @@ import { fieldOf, type Path } from '../kube/path.js';
 import { InputError, causeOf } from '../text/errors.js';
 import { quote } from '../text/quote.js';
 import { STANDARD_INPUT, readText } from './files.js';
-import { formerKind, misspeltKind } from './misspelt.js';
+import { formerKind, isMisspeltList, misspeltKind } from './misspelt.js';
 import { describeRemark, type Remark } from './remark.js';
 import { unquotedValues } from './unquoted.js';
 import { filesAt, type Remarks } from './walk.js';
@@ -78,6 +78,8 @@ function collect(value: unknown, origin: Pick<Manifest, 'file' | 'source' | 'pla
     // Chart.yaml has an apiVersion too, but no metadata.
     const isMeant = apiVersion !== undefined && isObject(value.metadata);
     (isMeant ? input.errors : input.notes).push(remark('this document has no kind, so it was not checked'));
+  } else if (Array.isArray(value.items) && isMisspeltList(written)) {
+    input.errors.push(remark(`Kubernetes has no ${quote(written)}. Write "kind: List"`, ['kind']));
   } else if (meant) {
     const expected = [groupOf(meant), 'v1'].filter(Boolean).join('/');
     const fix = `Write "apiVersion: ${expected}" and "kind: ${meant}"`;

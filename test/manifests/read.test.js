@@ -110,6 +110,7 @@ await t.test('what cannot be read is named with its cause', async (t) => {
       2,
       'and "kind: RuntimeClass"',
     ]),
+    ['apiVersion: v1\nkind: list\nitems: []', 2, 'Write "kind: List"'],
     [CLASS.replace('kind: ', 'kind:\u00a0'), 3, 'no-break spaces'],
     [`\`\`\`yaml\n${CLASS}\`\`\`\n`, 1, 'Markdown'],
     [CLASS.replace('kind', 'Kind'), 1, 'has no kind'],
