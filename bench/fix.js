@@ -23,7 +23,7 @@ export async function run(report) {
       });
       assert.ok(stdout.includes(`${COUNT} objects checked: 0 denials, ${expected} warnings`), stdout.slice(-200));
     };
-  const [plain, fixing] = await medians([check(COUNT), check(0, '--fix')], 5);
+  const [plain, fixing] = await medians([check(COUNT), check(0, '--fix')], 3, 0);
   report('fixing 10,000 objects', fixing, 'ms');
   report('fixing 10,000 objects against checking them', fixing / plain, 'x', { atMost: 4 });
 }

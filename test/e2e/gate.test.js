@@ -88,6 +88,8 @@ await t.test('the guide', needs('control plane', 'helm', 'bash'), async (t) => {
     t.match(await hook('README.md', 'a'), { code: 0, stdout: 'Skipped' });
     t.match(await hook('shop/values.yaml', '# a\ntag: ltsc2019'), { code: 1, stdout: 'class-missing' });
     t.match(await hook('job.yaml', slip.replace('2023', '2022')), { code: 0, stdout: 'Passed' });
+    t.match(await hook('job.yaml', slip.replace('ws-2023', 'sw-2022')), { code: 1, stdout: 'files were modified' });
+    t.equal(readFileSync(join(cwd, 'job.yaml'), 'utf8'), slip.replace('2023', '2022'), '--fix corrects the name');
   });
 
   await t.test('with --cluster a missing class is a denial, unless RBAC hides the classes', async (t) => {

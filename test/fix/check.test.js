@@ -105,6 +105,31 @@ await t.test('by default, placing pods is left to the webhook', async (t) => {
   t.match(notesOf(report), /left 1 workload to the webhook.*mode: no-webhook/);
 });
 
+await t.test('where nothing places pods, a placement is a warning, and has edits unless it is a guess', async (t) => {
+  const objects = [
+    pod('classed', 'windows-2022'),
+    pod('classless', undefined, { os: { name: 'windows' } }),
+    pod('tagged', undefined, { image: 'app:ltsc2022' }),
+    pod('silent'),
+    pod('conflicting', 'windows-2022', { nodeSelector: { [OS]: 'linux' } }),
+  ];
+  const folder = tempFolder({ 'a.yaml': yaml(...objects) });
+  for (const [mode, conflict] of Object.entries({ 'no-webhook': 'deny', audit: 'warn' })) {
+    const { findings } = await checkIn(folder, ['a.yaml'], { state, config: tempFile('config.yaml', `mode: ${mode}`) });
+    t.strictSame(
+      findings.map(({ name, action, rule, edits }) => [name, action, rule, edits !== undefined]),
+      [
+        ['classed', 'warn', 'pod-unpatched', true],
+        ['classless', 'warn', 'pod-unpatched', true],
+        ['tagged', 'warn', 'image-tag-mismatch', false],
+        ['silent', 'warn', 'os-unselected', false],
+        ['conflicting', conflict, 'pod-os-conflict', false],
+      ],
+      mode,
+    );
+  }
+});
+
 await t.test('a class is fixed before its pods', async (t) => {
   const both = (build) => [
     runtimeClass('a', PROCESS, { nodeSelector: { [BUILD]: build } }),
