@@ -10,16 +10,19 @@ const WARM_UP_REQUESTS = 20_000;
 export class Driver {
   answered = 0;
   #sockets = [];
-  #request;
+  #requests;
+  #sent = 0;
 
-  /** `server` has the `pid` whose CPU is counted, and the `url` and `tls` options to reach it. */
-  static async open(server, path, review, connections = 8) {
+  /** `server` has the `pid` whose CPU is counted, and the `url` and `tls` options to reach it. Several reviews take turns. */
+  static async open(server, path, reviews, connections = 8) {
     const driver = new Driver();
     const { hostname: host, port } = new URL(server.url);
-    const body = JSON.stringify(review);
-    const head = `POST ${path} HTTP/1.1\r\nhost: a\r\ncontent-type: application/json\r\ncontent-length: ${body.length}`;
     driver.pid = server.pid;
-    driver.#request = Buffer.from(`${head}\r\n\r\n${body}`);
+    driver.#requests = [reviews].flat().map((review) => {
+      const body = JSON.stringify(review);
+      const head = `POST ${path} HTTP/1.1\r\nhost: a\r\ncontent-type: application/json\r\ncontent-length: ${body.length}`;
+      return Buffer.from(`${head}\r\n\r\n${body}`);
+    });
     for (let index = 0; index < connections; index++) {
       const socket = connect({ host, port: Number(port), ...server.tls }).setEncoding('latin1');
       await once(socket, 'secureConnect');
@@ -34,6 +37,7 @@ export class Driver {
 
   /** Sends until `isDone` says so. */
   run(isDone) {
+    const next = () => this.#requests[this.#sent++ % this.#requests.length];
     const drive = (socket) =>
       new Promise((resolve, reject) => {
         let reply = '';
@@ -46,9 +50,9 @@ export class Driver {
           this.answered++;
           reply = '';
           if (isDone()) resolve(socket.off('data', read));
-          else socket.write(this.#request);
+          else socket.write(next());
         };
-        socket.on('data', read).write(this.#request);
+        socket.on('data', read).write(next());
       });
     return Promise.all(this.#sockets.map(drive));
   }
