@@ -5,6 +5,8 @@ import type { Node } from './node.js';
 export interface NodeGroup {
   readonly sample: Node;
   readonly size: number;
+  /** It changes whenever the members do. A group that never changes has none. */
+  readonly version?: number;
   members(): Iterable<Node>;
 }
 

@@ -22,6 +22,7 @@ export function baseSignature(node: Node): string {
 /** A group's sample may have left the cluster. It still represents the other members, which have the same labels. */
 export class Group implements NodeGroup {
   readonly nodes: Node[] = [];
+  version = 0;
 
   constructor(
     readonly sample: Node,
@@ -69,13 +70,16 @@ export class Grouping {
       this.#groups = undefined;
     }
     group.nodes.push(node);
+    group.version++;
     return group;
   }
 
   remove(node: Node, base?: Group): Group | undefined {
     const group = this.groupOf(node, base);
-    group?.nodes.splice(group.nodes.indexOf(node), 1);
-    if (group?.size === 0 && this.#bySignature.delete(group.signature)) this.#groups = undefined;
+    if (!group) return undefined;
+    group.nodes.splice(group.nodes.indexOf(node), 1);
+    group.version++;
+    if (group.size === 0 && this.#bySignature.delete(group.signature)) this.#groups = undefined;
     return group;
   }
 

@@ -30,6 +30,20 @@ function differsOnEveryNode(key: string, groups: readonly NodeGroup[]): boolean 
   return values.length >= 3 && new Set(values).size === values.length;
 }
 
+const counts = new WeakMap<NodeGroup, { version: number | undefined; byLabel: Map<string, number> }>();
+
+/** How many members have the label. Each pod of a class asks the same, so the answer is kept until the group changes. */
+function countWith({ key, value }: Label, group: NodeGroup): number {
+  const { version } = group;
+  let kept = counts.get(group);
+  if (!kept || kept.version !== version) counts.set(group, (kept = { version, byLabel: new Map<string, number>() }));
+  const label = `${key}=${value}`;
+  const count =
+    kept.byLabel.get(label) ?? [...group.members()].filter(({ labels }) => labels.get(key) === value).length;
+  kept.byLabel.set(label, count);
+  return count;
+}
+
 /** A label that all of the `wanted` nodes have and none of the `others`, and that a replacement node would have too. */
 export function selectingLabel(
   wanted: readonly NodeGroup[],
@@ -38,10 +52,6 @@ export function selectingLabel(
 ): Label | undefined {
   const [first] = nodesOf(wanted);
   if (!first) return undefined;
-  const isOn = (groups: readonly NodeGroup[], { key, value }: Label, expected: boolean): boolean => {
-    for (const { labels } of nodesOf(groups)) if ((labels.get(key) === value) !== expected) return false;
-    return true;
-  };
   // A label that mentions the runtime was probably set by its installer. A zone probably matches by chance.
   const [runtime = handler] = handler.split('-');
   const rank = ({ key, value }: Label): number => (`${key}=${value}`.includes(runtime) ? 0 : isLocation(key) ? 2 : 1);
@@ -51,8 +61,8 @@ export function selectingLabel(
     .sort((a, b) => rank(a) - rank(b))
     .find(
       (label) =>
-        isOn(others, label, false) &&
-        isOn(wanted, label, true) &&
+        wanted.every((group) => countWith(label, group) === group.size) &&
+        others.every((group) => countWith(label, group) === 0) &&
         (rank(label) === 0 || countNodes(wanted) > 1 || !differsOnEveryNode(label.key, [...wanted, ...others])),
     );
 }

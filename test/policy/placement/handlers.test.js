@@ -1,6 +1,7 @@
 // A pod is kept off the nodes that report that they lack its class's handler.
 import t from 'tap';
-import { admit, judge, verdicts } from '../../support/judge.js';
+import { decide } from '#dist/index.js';
+import { admit, contextOf, judge, verdicts } from '../../support/judge.js';
 import { nodePool } from '../../support/karpenter.js';
 import { PLACEMENT, affinity, node, pod, runtimeClass, workload } from '../../support/objects.js';
 import { numbered } from '../../support/rule-table.js';
@@ -118,4 +119,15 @@ await t.test('an exclusion stays on the pod', async (t) => {
   t.strictSame(admit(stored, installed), stored, 'a copy keeps it');
   const pending = { ...stored, metadata: { ...stored.metadata, uid: 'u' }, status: { phase: 'Pending' } };
   t.strictSame(verdicts(judge(pending, installed)), ['warn placement-stale']);
+});
+
+await t.test('the label that a warning names follows the nodes', async (t) => {
+  const sandbox = { labels: { sandbox: 'true' } };
+  const context = contextOf(settingOf([having('a', sandbox), having('b', sandbox), lacking('c')]));
+  const advice = () => decide({ object: GVISOR }, context).findings[0].message;
+  t.match(advice(), 'add sandbox: "true"');
+  context.view.add(lacking('d', sandbox));
+  t.match(advice(), 'label the nodes that have it');
+  context.view.nodes.delete('d');
+  t.match(advice(), 'add sandbox: "true"');
 });
