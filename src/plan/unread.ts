@@ -3,6 +3,7 @@ import { resourceOf } from '../cluster/resources.js';
 import type { State } from '../gather/cluster/state.js';
 import { asText } from '../kube/json.js';
 import { podKinds } from '../kube/kinds.js';
+import { ALLOW_ANNOTATION } from '../kube/names.js';
 import { nameOf, namespaceOf } from '../kube/object.js';
 import type { OtherObject, Remark } from '../manifests/read.js';
 import { conclude } from '../policy/decision.js';
@@ -19,11 +20,10 @@ const notPlanned: Rule<OtherObject> = {
   *check({ object }) {
     const unread = unreadPodsOf(object);
     if (!unread) return;
-    const fix = unread.isRelease
-      ? 'Give plan the manifests that it renders to'
-      : unread.templates.length > 0
+    const fix =
+      unread.templates.length > 0
         ? `Add its kind to "workloads" in the configuration, with the templates ${listed(unread.templates)}`
-        : 'Add its pods to --state';
+        : `Put ${unread.isRelease ? 'the manifests that it renders to' : 'its pods'} in its place in --state, or accept this with the annotation ${ALLOW_ANNOTATION}: workload-unread`;
     const identity = describeIdentity({
       kind: asText(object.kind),
       namespace: namespaceOf(object),
