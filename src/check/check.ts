@@ -47,6 +47,7 @@ function obstacleIn({ errors, findings }: Report, images: ImageFactsReader | und
   // An image that is missing has facts that say so, and a malformed one was never asked for.
   const isUnanswered = (name: string): boolean => !images?.facts.has(name) && !('fault' in parseImage(name));
   if ([...(images?.unread.keys() ?? [])].some(isUnanswered)) return 'an image could not be read from its registry';
+  if (images?.programs?.hasFailed) return 'a layer could not be read from its registry';
   if (findings.some(({ rule, value }) => rule === 'workload-unread' && value === 'download-failed')) {
     return 'a chart could not be downloaded';
   }

@@ -26,6 +26,11 @@ export type Skip = keyof typeof SKIPS;
 export type Gap = keyof typeof GAPS;
 export type Coverage = 'judged' | Skip | Gap;
 
+/** An object with one of these gaps got a verdict, though without some evidence. With any other, it got none. */
+export function isPartial(gap: Gap): boolean {
+  return gap === 'images' || gap === 'programs';
+}
+
 export function isSkip(coverage: Coverage): coverage is Skip {
   return Object.hasOwn(SKIPS, coverage);
 }

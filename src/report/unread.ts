@@ -6,7 +6,6 @@ import type { Path } from '../kube/path.js';
 const RELEASE_KINDS = new Set([
   'HelmRelease.helm.toolkit.fluxcd.io',
   'HelmRelease.helm.fluxcd.io',
-  'ResourceSet.fluxcd.controlplane.io',
   'Application.argoproj.io',
   'ApplicationSet.argoproj.io',
   'HelmChart.helm.cattle.io',
@@ -85,12 +84,19 @@ function templateAround({ path }: Field): string[] {
   return [steps.map((step, index) => (typeof step === 'number' ? '[]' : index > 0 ? `.${step}` : step)).join('')];
 }
 
+/** A ResourceSet holds templates of any objects, often as one text, so only its words can say what it makes. */
+function isRelease(object: JsonObject): boolean {
+  const kind = qualifiedKindOf(object);
+  if (kind !== 'ResourceSet.fluxcd.controlplane.io') return RELEASE_KINDS.has(kind);
+  return /containers|HelmRelease|Kustomization/.test(JSON.stringify({ ...asObject(object.spec), dependsOn: [] }));
+}
+
 /**
  * Says whether an object of a kind that we do not read makes pods. It does if it is a release, or if it plainly holds a
  * pod's containers or names a RuntimeClass. A policy does not, although it may hold patterns of both.
  */
 export function unreadPodsOf(object: JsonObject): UnreadPods | undefined {
-  if (RELEASE_KINDS.has(qualifiedKindOf(object))) return { path: ['spec'], isRelease: true, templates: [] };
+  if (isRelease(object)) return { path: ['spec'], isRelease: true, templates: [] };
   if (PODLESS_GROUP.test(apiGroupOf(object)) || asText(object.kind).endsWith('Policy')) return undefined;
   const fields = ownFieldsOf(object);
   const containers = fields.filter(holdsContainers);

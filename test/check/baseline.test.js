@@ -2,13 +2,15 @@ import { readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { needs } from '../support/needs.js';
-import { runtimeClass, workload } from '../support/objects.js';
-import { COMMAND, run, runtimefit, tempFolder } from '../support/process.js';
+import { list, runtimeClass, workload } from '../support/objects.js';
+import { COMMAND, ROOT, must, run, runtimefit, tempFolder } from '../support/process.js';
 import { standIn } from '../support/registry.js';
+import { releasedAt } from '../support/release.js';
 import { checkIn, yaml } from '../support/repository.js';
+import { RULE_EXAMPLES } from '../support/rule-examples.js';
 
 const BAD = yaml(runtimeClass('bad', 'Bad'));
-const filesOf = (list) => list.map(({ file }) => file);
+const filesOf = (findings) => findings.map(({ file }) => file);
 
 await t.test('a baseline hides the findings that it lists, and no others', async (t) => {
   const folder = tempFolder({ 'app/a.yaml': BAD, 'app/b.yaml': yaml(runtimeClass('b', 'B')) });
@@ -74,3 +76,20 @@ await t.test(
     }
   },
 );
+
+await t.test('a baseline that the last release wrote still hides its findings', needs('git'), async (t) => {
+  const earlier = await releasedAt('ab60cb7');
+  if (!earlier) return t.pass('the last release', { skip: "needs the project's history" });
+  const cwd = tempFolder(
+    Object.fromEntries(RULE_EXAMPLES.map(({ rule, failing }) => [`apps/${rule}.json`, list(failing.objects)])),
+  );
+  const state = join(ROOT, 'examples/cluster');
+  await must(process.execPath, [earlier.main, 'check', 'apps', '--state', state, '--write-baseline=known.json'], {
+    cwd,
+  });
+  const listed = JSON.parse(readFileSync(join(cwd, 'known.json'), 'utf8')).findings;
+  t.ok(new Set(listed.map(({ rule }) => rule)).size >= 15, 'it covers many rules');
+  const { baselined, notes } = await checkIn(cwd, ['apps'], { state: [state], baseline: 'known.json' });
+  t.equal(baselined, listed.length);
+  t.notMatch(JSON.stringify(notes), 'did not find');
+});

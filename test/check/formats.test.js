@@ -53,8 +53,8 @@ await t.test('the summary keeps what was judged apart from the rest', async (t) 
   t.strictSame(as('text', report).split('\n'), [
     'Skipped: 1 object of other kinds, 1 file',
     'No nodes are known, so nothing was compared with them. Add --state or --cluster',
-    'Not fully checked: 2 objects whose RuntimeClass is unknown',
-    '1 object checked, 2 not fully checked: 0 denials, 0 warnings, 0 to patch',
+    'Not judged: 2 objects whose RuntimeClass is unknown',
+    '1 object checked, 2 not judged: 0 denials, 0 warnings, 0 to patch',
   ]);
   const { summary, notJudged } = JSON.parse(as('json', report));
   t.strictSame(summary, {

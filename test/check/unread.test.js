@@ -13,6 +13,11 @@ await t.test('which objects of other kinds make pods', async (t) => {
     { type: 'helm.toolkit.fluxcd.io/v2 HelmRelease', field: 'spec' },
     { type: 'argoproj.io/v1alpha1 ApplicationSet', field: 'spec' },
     { type: 'app.k8s.io/v1beta1 Application' },
+    { type: 'fluxcd.controlplane.io/v1 ResourceSet', spec: { resourcesTemplate: 'kind: HelmRelease' }, field: 'spec' },
+    {
+      type: 'fluxcd.controlplane.io/v1 ResourceSet',
+      spec: { resources: [{ kind: 'Service' }], dependsOn: [{ kind: 'HelmRelease' }] },
+    },
     {
       type: 'example.com/v1 Runner',
       spec: { groups: [{ template }, { template }], template },
@@ -99,7 +104,8 @@ await t.test('an unknown kind is unread, until the configuration has the entry t
   const runner = custom('example.com/v1 Runner', { groups: [{ template }, { template: withClass('gvisor') }] });
   const unread = await check([runner]);
   t.strictSame([unread.objects, unread.exitCode(false), unread.exitCode(true)], [0, 0, 1]);
-  const [, entry] = /Add (.*) to "workloads"/.exec(unread.findings[0].message);
+  const entry = '{group: example.com, kind: Runner, templates: ["spec.groups[].template"]}';
+  t.match(unread.findings[0].message, `Add ${entry} to "workloads"`);
   const read = await check([runner], { config: 'config.yaml' }, { 'config.yaml': `workloads: [${entry}]` });
   t.strictSame([read.objects, read.findings], [1, []]);
 });

@@ -7,6 +7,7 @@ import { ControlPlane } from '../support/control-plane.js';
 import { needs } from '../support/needs.js';
 import { OS, node, runtimeClass, workload } from '../support/objects.js';
 import { COMMAND, ROOT, must, run, runtimefit, tempFile, tempFolder } from '../support/process.js';
+import { chartAt, helmRelease } from '../support/releases.js';
 import { chartFile, yaml } from '../support/repository.js';
 
 const GUIDE = readFileSync(join(ROOT, 'docs/guides/pull-request-gate.md'), 'utf8');
@@ -90,6 +91,24 @@ await t.test('the guide', needs('control plane', 'helm', 'bash'), async (t) => {
     t.match(await hook('job.yaml', slip.replace('2023', '2022')), { code: 0, stdout: 'Passed' });
     t.match(await hook('job.yaml', slip.replace('ws-2023', 'sw-2022')), { code: 1, stdout: 'files were modified' });
     t.equal(readFileSync(join(cwd, 'job.yaml'), 'utf8'), slip.replace('2023', '2022'), '--fix corrects the name');
+  });
+
+  await t.test('with --cluster a missing class is a denial in custom workloads and releases too', async (t) => {
+    const { template } = workload('Deployment', 'a', 'typo').spec;
+    const custom = (apiVersion, kind, spec) => ({ apiVersion, kind, metadata: { name: kind }, spec });
+    const input = yaml(
+      custom('argoproj.io/v1alpha1', 'Rollout', { template }),
+      custom('keda.sh/v1alpha1', 'ScaledJob', { jobTargetRef: { template } }),
+      custom('tekton.dev/v1', 'TaskRun', { podTemplate: { runtimeClassName: 'typo' } }),
+      helmRelease('web'),
+    );
+    const args = ['check', '-', '--render', '--cluster', '-o', 'json'];
+    const { stdout } = await runtimefit(args, { input, cwd: tempFolder(chartAt('charts/web')), env: plane.env });
+    const missing = JSON.parse(stdout).findings.filter(({ rule }) => rule === 'class-missing');
+    t.strictSame(
+      missing.map(({ action, name }) => `${action} ${name}`),
+      ['deny Rollout', 'deny ScaledJob', 'deny web.apps', 'warn TaskRun'],
+    );
   });
 
   await t.test('with --cluster a missing class is a denial, unless RBAC hides the classes', async (t) => {

@@ -34,7 +34,7 @@ export class Tree {
 function bareUrl(url: string): string {
   const bare = url.includes('://')
     ? url.replace(/^.*?:\/\/(?:[^/]*@)?([^/:]*)(?::\d+)?/, '$1')
-    : url.replace(/^(?:[^/]*@)?([^/:]*):\/?/, '$1/');
+    : url.replace(/^(?:[^/]*@)?([^/:]*):?\/?/, '$1/');
   return bare.toLowerCase().replace(/(?:\.git)?\/*$/, '');
 }
 

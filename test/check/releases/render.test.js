@@ -273,7 +273,7 @@ await t.test('a Git source is this repository, unless its URL differs from every
   const folder = repository({
     'apps/flux.yaml': yaml(helmRelease('known'), source('GitRepository', 'fleet', { url: `${GIT_URL}.git` })),
     'apps/unknown.yaml': yaml(helmRelease('unknown', {}, { sourceRef: { kind: 'GitRepository', name: 'absent' } })),
-    'apps/argo.yaml': yaml(application('argo', WEB)),
+    'apps/argo.yaml': yaml(application('argo', { ...WEB, repoURL: 'git@git.example.com/team/fleet' })),
   });
   const git = (...args) => must('git', args, { cwd: folder });
   const unread = async () =>
@@ -329,7 +329,7 @@ await t.test('a repository of releases cannot pass unread', HELM, async (t) => {
     stdout,
     /^all.yaml:\d+: warn HelmRelease apps\/r0\n.* Add --fetch-charts .*\n {2}68 more with the same cause/,
   );
-  t.match(stdout, /\n0 objects checked, 69 not \w+.*: 0 denials, 69 warnings/);
+  t.match(stdout, /\n0 objects checked, 69 not judged: 0 denials, 69 warnings/);
   t.strictSame(found(await checkIn(repository({ 'a.yaml': yaml(helmRelease('a')) }))), [
     'a workload-unread needs-render',
   ]);
