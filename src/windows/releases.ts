@@ -28,7 +28,7 @@ export function buildOfLabel(value: string): Build | undefined {
 
 /** The build of a full version, with or without its revision. */
 export function buildOfVersion(version: string): Build | undefined {
-  return buildOfLabel(/^(10\.0\.\d+)(?:\.\d+)?$/.exec(version)?.[1] ?? '');
+  return /^10\.0\.[1-9]\d{0,4}(?:\.\d+)?$/.test(version) ? parseInt(version.slice(5)) : undefined;
 }
 
 export function isReleasedBuild(build: Build): boolean {

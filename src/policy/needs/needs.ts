@@ -128,6 +128,17 @@ export class Needs {
     );
   }
 
+  /** The known builds of Windows that `runsOn` accepts. Most are on no node, so their reasons are not worked out. */
+  ableBuilds(trusted: KnownImage['source']): Build[] {
+    const { builds } = this.#releases;
+    const images = this.images.filter(({ source }) => source === 'image' || trusted === 'tag');
+    this.budget.spend(this.#stepsPerHost * builds.length);
+    return builds.filter((build) => {
+      const platform = this.platformOn({ os: 'windows', build });
+      return images.every((image) => mismatchOn(platform, image) === undefined);
+    });
+  }
+
   runsOnNode(node: Node, trusted: KnownImage['source']): boolean {
     return this.images.length === 0 || this.runsOn(hostOf(node, this.#releases), trusted);
   }

@@ -72,8 +72,9 @@ function classBuildClaim({ target, hostProcess }: Needs, witness: Claim['witness
 /** What the manifests say of the build, and with `tag` what the tags say too. */
 function imageBuildClaim(needs: Needs, source: KnownImage['source'], isForced: boolean, context: Context): Claim[] {
   const { builds } = context.config.windows.releases;
-  const runsOn = (build: Build): boolean => needs.runsOn({ os: 'windows', build }, source);
-  const able = builds.filter(runsOn);
+  const able = needs.ableBuilds(source);
+  const runsOn = (build: Build): boolean =>
+    builds.includes(build) ? able.includes(build) : needs.runsOn({ os: 'windows', build }, source);
   if (able.length === builds.length) return [];
   const [oldest] = able;
   const isSingle =
