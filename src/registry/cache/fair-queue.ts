@@ -1,7 +1,7 @@
 // Shares the server's look-ups between tenants and registries. One may use every place while nobody else needs any.
 
-/** A look-up that hangs costs only a socket, so there are enough places for many tenants' to hang at once. */
-export const MOST_RUNNING = 256;
+/** A look-up that hangs costs only a socket, so there are enough places for a dozen tenants to have over 25 each. */
+export const MOST_RUNNING = 320;
 /** Each tenant may have an even share of `shared` waiting, so the backlogs of others never leave it without room. */
 export const MOST_WAITING = { tenant: 256, shared: 1024 };
 
