@@ -15,7 +15,7 @@ const layers = {
   images: ['text', 'kube', 'windows'],
   policy: ['text', 'kube', 'windows', 'images'],
   manifests: ['text', 'kube', 'policy'],
-  config: ['text', 'kube', 'windows', 'policy', 'manifests'],
+  config: ['text', 'kube', 'windows', 'images', 'policy', 'manifests'],
   net: [],
   cluster: ['text', 'kube', 'policy', 'manifests', 'net'],
   registry: ['text', 'kube', 'images', 'manifests', 'net'],
