@@ -1,12 +1,12 @@
 // Judges everything that a cluster holds.
+import { Evidence, podWarnings } from '../gather/cluster/evidence.js';
 import type { State } from '../gather/cluster/state.js';
-import { evidenceOf, surroundingsOf, type Job } from '../gather/surroundings.js';
+import { surroundingsOf, type Job } from '../gather/surroundings.js';
 import type { Workloads } from '../gather/cluster/workloads.js';
 import { nameOf } from '../kube/object.js';
 import { decide, decidePulls } from '../policy/decide.js';
 import type { Context } from '../policy/rule.js';
-import { pullNotes } from '../policy/subjects/set-pulls.js';
-import { pullReportsOf, pullSubject } from '../policy/subjects/set-pulls.js';
+import { pullNotes, pullReportsOf, pullSubject } from '../policy/subjects/set-pulls.js';
 import { coverageOf } from '../report/coverage.js';
 import type { Report } from '../report/report.js';
 import { Auditor, type AstrayPod } from './auditor.js';
@@ -38,9 +38,9 @@ async function judgePulls(state: State, context: Context, report: Report): Promi
 
 /** Fills in the report, and returns the pods that are on a node that cannot run them. */
 export async function auditCluster(workloads: Workloads, job: Job, report: Report): Promise<AstrayPod[]> {
-  const { state, reader, namespace } = workloads;
-  const evidence = evidenceOf(state, workloads.manifests);
-  if (reader) await evidence.readEvents(reader, namespace);
+  const { state, namespace } = workloads;
+  const evidence = Evidence.of(state);
+  for await (const event of podWarnings(state, namespace)) evidence.addEvent(event);
   const { context, images } = await surroundingsOf(state, job, report);
   const auditor = new Auditor(context, report, evidence, async (requests) => images?.read(requests));
   try {

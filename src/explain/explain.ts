@@ -1,14 +1,15 @@
 // Explains one object, with what its pods and their events show.
+import { Evidence, podWarnings } from '../gather/cluster/evidence.js';
 import { unbound } from '../gather/cluster/pod-shape.js';
-import { evidenceOf, surroundingsOf, type Job } from '../gather/surroundings.js';
+import { surroundingsOf, type Job } from '../gather/surroundings.js';
 import { asObject, type JsonObject } from '../kube/json.js';
-import { nameOf } from '../kube/object.js';
+import { nameOf, namespaceOf } from '../kube/object.js';
 import { SANDBOX_FAILED } from '../kube/pod-state.js';
 import type { Remark } from '../manifests/read.js';
 import { decide } from '../policy/decide.js';
 import type { Context, Finding } from '../policy/rule.js';
 import { explanationOf, findingRows, type Explanation } from './explanation.js';
-import { eventsOf, podsOf, type Found } from './find.js';
+import { podsOf, type Found } from './find.js';
 import { podStatusOf } from './pod-status.js';
 import { pinningStatusOf, type PinningStatus } from './set-status.js';
 
@@ -39,13 +40,15 @@ function eventsAbout(pod: JsonObject, events: readonly JsonObject[]): JsonObject
 export async function explainPods(found: Found, job: Job, remarks: Remarks): Promise<Explanation> {
   const { kind, object, state } = found;
   const context = await contextFor(found, job, remarks);
-  const events = await eventsOf(found);
+  const events: JsonObject[] = [];
+  const ofPod = kind === 'Pod' ? nameOf(object) : undefined;
+  for await (const event of podWarnings(state, namespaceOf(object), ofPod)) events.push(event);
   // A class's pods may be anywhere in the cluster, so they are listed only if they could change the answer.
   if (kind === 'RuntimeClass' && !events.some(({ reason }) => reason === SANDBOX_FAILED)) {
     const explanation = explanationOf(kind, object, context);
     if (!explanation.findings.some(({ rule }) => rule.startsWith('handler-un'))) return explanation;
   }
-  const evidence = evidenceOf(state, []);
+  const evidence = Evidence.of(state);
   for (const event of events) evidence.addEvent(event);
 
   let status: Explanation['status'];

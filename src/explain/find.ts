@@ -1,4 +1,4 @@
-// Finds the object to explain, and the pods and events that belong to it.
+// Finds the object to explain, and the pods that belong to it.
 import type { State } from '../gather/cluster/state.js';
 import { podsOfWorkload } from '../gather/cluster/workloads.js';
 import type { JsonObject } from '../kube/json.js';
@@ -48,13 +48,4 @@ export async function* podsOf({ kind, object, state }: Found): AsyncGenerator<Js
     for await (const page of state.pages('Pod'))
       yield* page.filter((pod) => classNameOf('Pod', pod) === nameOf(object));
   }
-}
-
-/** The warning events of pods. For a pod they are its own, and otherwise those of the object's namespace. */
-export async function eventsOf({ kind, object, state }: Found): Promise<JsonObject[]> {
-  const ofPod = kind === 'Pod' ? `,involvedObject.name=${nameOf(object)}` : '';
-  const fieldSelector = `involvedObject.kind=Pod,type=Warning${ofPod}`;
-  const pages: (readonly JsonObject[])[] = [];
-  for await (const page of state.pages('Event', namespaceOf(object), { fieldSelector })) pages.push(page);
-  return pages.flat();
 }

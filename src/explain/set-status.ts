@@ -5,8 +5,13 @@ import { poolsOfNode, readPinnedImageSet, readPool, takesSet } from '../kube/ope
 import { fieldOf } from '../kube/path.js';
 import { decide, decidePulls } from '../policy/decide.js';
 import type { Context, Finding } from '../policy/rule.js';
-import { pullNotes } from '../policy/subjects/set-pulls.js';
-import { pullReportsOf, pullSubject, type NodePull, type PullSubject } from '../policy/subjects/set-pulls.js';
+import {
+  pullNotes,
+  pullReportsOf,
+  pullSubject,
+  type NodePull,
+  type PullSubject,
+} from '../policy/subjects/set-pulls.js';
 
 export interface PoolStatus {
   readonly name: string;

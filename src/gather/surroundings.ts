@@ -1,8 +1,7 @@
 // What `audit`, `explain` and `plan` gather around the objects that they judge.
-import type { Manifest, Remark } from '../manifests/read.js';
+import type { Remark } from '../manifests/read.js';
 import type { Config } from '../policy/config.js';
 import type { Context } from '../policy/rule.js';
-import { Evidence } from './cluster/evidence.js';
 import type { ImageFactsReader } from './images/image-facts.js';
 import type { RegistryFlags } from './images/open-registry.js';
 import type { Progress } from './progress.js';
@@ -35,11 +34,4 @@ export async function surroundingsOf(
   const { ImageFactsReader } = await import('./images/image-facts.js');
   const images = await ImageFactsReader.open(registry, context, remarks, progress, state);
   return { context: { ...context, ...images.known }, images };
-}
-
-/** Starts the evidence about handlers with the events among `manifests`. */
-export function evidenceOf(state: State, manifests: readonly Manifest[]): Evidence {
-  const evidence = new Evidence(state.stored().map(({ object }) => object));
-  for (const { kind, object } of manifests) if (kind === 'Event') evidence.addEvent(object);
-  return evidence;
 }

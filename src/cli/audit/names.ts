@@ -14,7 +14,7 @@ export function refuseAllNamespaces(): never {
   throw new InputError(`-o name cannot be used with -A, ${WHY}. Give one namespace with -n`);
 }
 
-export function requireOneNamespace({ namespace, manifests }: Workloads): void {
+export function requireOneNamespace({ namespace, state: { manifests } }: Workloads): void {
   const pods = manifests.filter(({ kind }) => kind === 'Pod');
   const namespaces = [...new Set(pods.map(({ object }) => namespaceOf(object) ?? 'default'))];
   if (namespace !== undefined || namespaces.length <= 1) return;

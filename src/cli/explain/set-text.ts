@@ -1,7 +1,6 @@
 // The text that `explain` prints for a PinnedImageSet or a MachineConfigPool.
 import type { PinningStatus, PoolStatus, SetStatus, StatusFinding } from '../../explain/set-status.js';
-import { failuresOf } from '../../policy/subjects/set-pulls.js';
-import type { PullState } from '../../policy/subjects/set-pulls.js';
+import { failuresOf, type PullState } from '../../policy/subjects/set-pulls.js';
 import { describeFinding } from '../../report/report.js';
 import { clip, counted, listed, printable } from '../../text/quote.js';
 import { paint } from '../terminal.js';

@@ -6,10 +6,16 @@ import { decideFailure } from '../../policy/decide.js';
 import type { Context, Finding } from '../../policy/rule.js';
 import { SANDBOX_FAILED, hasSandbox, readEvent, sandboxError, type PodEvent } from '../../kube/pod-state.js';
 import { handlerError } from '../../kube/runtime-errors.js';
-import type { ClusterReader } from './cluster-reader.js';
+import type { State } from './state.js';
 
 /** The kubelet reports a failed pull, and a container that it could not create or start, with the reason `Failed`. */
 const REASONS = [SANDBOX_FAILED, 'Failed'];
+
+/** The warning events of the pods in a namespace or a cluster. With `pod`, a live cluster sends only that pod's. */
+export async function* podWarnings(state: State, namespace?: string, pod?: string): AsyncGenerator<JsonObject> {
+  const fieldSelector = `involvedObject.kind=Pod,type=Warning${pod === undefined ? '' : `,involvedObject.name=${pod}`}`;
+  for await (const page of state.pages('Event', namespace, { fieldSelector, limit: 500 })) yield* page;
+}
 
 interface Seen {
   readonly working: Set<string>;
@@ -32,10 +38,8 @@ export class Evidence {
     }
   }
 
-  /** Reads the events of a namespace, or of the whole cluster. */
-  async readEvents(reader: ClusterReader, namespace?: string): Promise<void> {
-    const options = { fieldSelector: 'involvedObject.kind=Pod,type=Warning', limit: 500 };
-    for await (const page of reader.pages('Event', namespace, options)) for (const event of page) this.addEvent(event);
+  static of(state: State): Evidence {
+    return new Evidence(state.stored().map(({ object }) => object));
   }
 
   addEvent(object: JsonObject): void {

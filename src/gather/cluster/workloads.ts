@@ -5,7 +5,7 @@ import { isDnsLabel } from '../../kube/names.js';
 import { labelsOf, nameOf, namespaceOf } from '../../kube/object.js';
 import { readPods } from '../../kube/pod.js';
 import { matchesAll, type Requirement } from '../../kube/selector.js';
-import type { Manifest, Remark } from '../../manifests/read.js';
+import type { Remark } from '../../manifests/read.js';
 import { describeIdentity } from '../../report/report.js';
 import { InputError } from '../../text/errors.js';
 import { listed, quote } from '../../text/quote.js';
@@ -105,11 +105,6 @@ export class Workloads {
   /** Undefined where the objects come from files. */
   get reader(): ClusterReader | undefined {
     return this.state.reader;
-  }
-
-  /** The objects of the --state files. */
-  get manifests(): readonly Manifest[] {
-    return this.state.manifests;
   }
 
   /**
