@@ -75,7 +75,7 @@ export async function run(report) {
     assert.equal(workloads.filter(({ verdict }) => verdict !== 'stays').length, WORKLOADS);
   }
 
-  const [floor, ...times] = await medians([fetchOnly, audit, plan], 3, 0);
+  const [floor, ...times] = await medians([fetchOnly, audit, plan], 2, 0);
   const size = `${PODS.toLocaleString('en')} pods in ${WORKLOADS.toLocaleString('en')} workloads`;
   report(`fetching and discarding ${size}`, floor / 1000, 's');
   for (const [index, name] of ['audit', 'plan'].entries()) {

@@ -85,7 +85,7 @@ await t.test('audit and explain, with no webhook installed', needs('control plan
       stdout,
       /deny Deployment shop\/web \(120 pods: web-.* and 117 more\)\n {2}spec.nodeName: "w19" at 10.0.17763/,
     );
-    t.equal(stderr, '');
+    t.match(stderr, /^note: the default configuration was used, because no webhook is installed[^\n]*\n$/);
     if (needs('script').skip) return;
     const line = `'${process.execPath}' '${COMMAND}' audit -A`;
     t.match(
