@@ -1,6 +1,7 @@
 // The library: the webhook's decision, with no server, file or network behind it.
 export { ConfigError } from './config/error.js';
 export { parseConfig } from './config/parse.js';
+export type { Edit } from './kube/edit.js';
 export type { JsonObject } from './kube/json.js';
 export { fieldOf, type Path } from './kube/path.js';
 export { defaultConfig, type Config } from './policy/config.js';
