@@ -78,8 +78,9 @@ export class Style {
       return Array.isArray(value) ? `[${inner.join(`,${this.space}`)}]` : `{${inner.join(`,${this.space}`)}}`;
     }
     const type = old?.token?.type;
-    if (typeof value !== 'string' || this.#isJson || type === 'double-quoted-scalar') return JSON.stringify(value);
+    if (typeof value !== 'string' || type === 'double-quoted-scalar') return JSON.stringify(value);
     if (type === 'single-quoted-scalar' && /^[ -~]*$/.test(value)) return `'${value.replaceAll("'", "''")}'`;
+    if (this.#isJson) return JSON.stringify(value);
     return PLAIN.test(value) || (!isInBrackets && PLAIN_WITH_COLONS.test(value)) ? value : JSON.stringify(value);
   }
 

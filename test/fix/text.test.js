@@ -58,6 +58,8 @@ await t.test('only the lines concerned change', async (t) => {
     const json = (value) => JSON.stringify(value, undefined, indent);
     t.equal(edit(json(pod), [SELECT]), json(fixed), `JSON with the indent ${JSON.stringify(indent)}`);
   }
+  const quoted = (value) => `{"apiVersion": "v1", "kind": "Pod", "a": '${value}'}`;
+  t.equal(edit(quoted('x'), [replace('/a', 'z')]), quoted('z'), 'single quotes in what begins like JSON');
 });
 
 await t.test('some values cannot be edited', async (t) => {
