@@ -7,11 +7,15 @@ export function byteLength(text: string): number {
   return new TextEncoder().encode(text).length;
 }
 
-/** The bytes that may still be added. It is Infinity where there is plainly room for `enough`. */
-export function annotationRoom(annotations: JsonObject, enough: number): number {
+/** A character of a JavaScript string takes at most three bytes. */
+export function mostBytes(annotations: JsonObject): number {
   let length = 0;
   for (const key in annotations) length += key.length + asText(annotations[key]).length;
-  // A character of a JavaScript string takes at most three bytes.
-  if (3 * length + enough <= MOST_BYTES) return Infinity;
+  return 3 * length;
+}
+
+/** The bytes that may still be added. It is Infinity where there is plainly room for `enough`. */
+export function annotationRoom(annotations: JsonObject, enough: number): number {
+  if (mostBytes(annotations) + enough <= MOST_BYTES) return Infinity;
   return Object.entries(annotations).reduce((room, [key, value]) => room - byteLength(key + asText(value)), MOST_BYTES);
 }

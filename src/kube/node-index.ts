@@ -16,18 +16,23 @@ function fingerprint(node: Node): string {
   return JSON.stringify([[...labels], baseSignature(node), ephemeralStorage, kubeletVersion, createdAt]);
 }
 
-/** What a query reads beyond the labels that every grouping has. */
-function readsOf({ nodeSelector, terms = [] }: Scheduling): { keys: string[]; named: Set<string> } {
+/** What a query reads beyond the labels that every grouping has. A key that is not `known` cannot tell nodes apart. */
+function readsOf(
+  { nodeSelector, terms = [] }: Scheduling,
+  known: ReadonlyMap<string, unknown>,
+): { keys: string[]; named: Set<string> } {
   const keys = new Set<string>();
   const named = new Set<string>();
-  for (const [key, value] of nodeSelector) {
-    if (key === HOSTNAME_LABEL) named.add(value);
-    else if (!ALWAYS_READ.has(key)) keys.add(key);
+  const read = (key: string): unknown => known.has(key) && !ALWAYS_READ.has(key) && keys.add(key);
+  for (const key of nodeSelector.size <= known.size ? nodeSelector.keys() : known.keys()) {
+    if (key !== HOSTNAME_LABEL && nodeSelector.has(key)) read(key);
   }
+  const hostname = nodeSelector.get(HOSTNAME_LABEL);
+  if (hostname !== undefined) named.add(hostname);
   for (const { matchExpressions, matchFields } of terms) {
     for (const { key, operator, values } of matchExpressions) {
       if (key === HOSTNAME_LABEL && operator !== 'Gt' && operator !== 'Lt') values.forEach((name) => named.add(name));
-      else if (!ALWAYS_READ.has(key)) keys.add(key);
+      else read(key);
     }
     for (const { values } of matchFields) values.forEach((name) => named.add(name));
   }
@@ -115,9 +120,8 @@ export class NodeIndex {
   /** Every node, in groups within which `scheduling`, the OS, the build and the handlers are all alike. */
   groups(scheduling?: Scheduling): readonly NodeGroup[] {
     if (!scheduling) return this.#base.groups;
-    const { keys, named } = readsOf(scheduling);
-    // A label key that no node has cannot distinguish nodes, so the grouping leaves it out.
-    const grouping = this.#grouping(keys.filter((key) => this.#labelKeys.has(key)).sort());
+    const { keys, named } = readsOf(scheduling, this.#labelKeys);
+    const grouping = this.#grouping(keys.sort());
     if (!grouping || named.size > MOST_GROUPS) return Array.from(this.#byName.values(), groupOfOne);
     return named.size === 0 ? grouping.groups : this.#splitOff(grouping, named);
   }

@@ -1,8 +1,9 @@
 import { editsUnder, type Edit } from './edit.js';
-import { asLabels, asList, asName, asObject, asText, at, isAbsent, isObject, type JsonObject } from './json.js';
+import { asList, asName, asObject, asText, at, isAbsent, isObject, type JsonObject } from './json.js';
 import { valuesAt } from './kinds-path.js';
 import { declarationOf, isCustomWorkload, kindName, podKinds, templatesOf, type Declared, type Kind } from './kinds.js';
 import { IGNORE_LABEL, OS_LABEL } from './names.js';
+import { readNodeSelector } from './node-selector.js';
 import type { Path } from './path.js';
 import { resourcesOf } from './resources.js';
 import { TERMS_PATH, readTerms, type Scheduling } from './scheduling.js';
@@ -95,13 +96,15 @@ function readContainers(spec: JsonObject): { containers: Container[]; resources:
 }
 
 function readImageVolumes(spec: JsonObject): Container[] {
-  return asList(spec.volumes).flatMap((volume, index) => {
+  const found: Container[] = [];
+  asList(spec.volumes).forEach((volume, index) => {
     const { reference, pullPolicy } = asObject(asObject(volume).image);
     const image = asName(reference);
-    if (image === undefined) return [];
+    if (image === undefined) return;
     const path = ['spec', 'volumes', index, 'image', 'reference'];
-    return { image, path, hostProcess: false, isNeverPulled: pullPolicy === 'Never' };
+    found.push({ image, path, hostProcess: false, isNeverPulled: pullPolicy === 'Never' });
   });
+  return found;
 }
 
 export function isVolumeClaim(volume: unknown): boolean {
@@ -137,7 +140,7 @@ function podAt(kind: Kind, path: Path, pod: JsonObject, isBare: boolean): Pod {
     osLabel: asName(asObject(metadata.labels)[OS_LABEL]),
     nodeName: asName(spec.nodeName),
     scheduling: {
-      nodeSelector: asLabels(spec.nodeSelector),
+      nodeSelector: readNodeSelector(spec.nodeSelector),
       terms: isAbsent(required) ? undefined : readTerms(asObject(required).nodeSelectorTerms),
       tolerations: readTolerations(spec.tolerations),
       resources,

@@ -1,6 +1,7 @@
 // Whether the scheduler may put a pod on a node.
-import { asList, asObject, type Labels } from './json.js';
+import { asList, asObject } from './json.js';
 import { ARCH_LABEL, HOSTNAME_LABEL, OS_LABEL } from './names.js';
+import { withEntry, type NodeSelector } from './node-selector.js';
 import type { Node, PoolTraits } from './node.js';
 import { byKey, isSatisfiable, readRequirements, satisfies, type Requirement } from './selector.js';
 import { GKE_WINDOWS_TAINT, tolerates, type Taint, type Toleration } from './taint.js';
@@ -14,7 +15,7 @@ export interface Term {
 
 /** What decides which nodes a pod may have. How much CPU and memory a node has free is left to the scheduler. */
 export interface Scheduling {
-  readonly nodeSelector: Labels;
+  readonly nodeSelector: NodeSelector;
   /** The required node affinity, of which one term must match. Undefined where there is none. */
   readonly terms: readonly Term[] | undefined;
   readonly tolerations: readonly Toleration[];
@@ -53,8 +54,9 @@ export function isEmptyTerm(term: Term): boolean {
  */
 export function mergeScheduling(pod: Scheduling, ofClass: Scheduling): Scheduling {
   if (ofClass.nodeSelector.size === 0 && ofClass.tolerations.length === 0) return pod;
+  const isMerged = [...ofClass.nodeSelector.keys()].every((key) => pod.nodeSelector.has(key));
   return {
-    nodeSelector: new Map([...ofClass.nodeSelector, ...pod.nodeSelector]),
+    nodeSelector: isMerged ? pod.nodeSelector : new Map([...ofClass.nodeSelector, ...pod.nodeSelector]),
     terms: pod.terms,
     tolerations: [...pod.tolerations, ...ofClass.tolerations],
     resources: pod.resources,
@@ -62,7 +64,7 @@ export function mergeScheduling(pod: Scheduling, ofClass: Scheduling): Schedulin
 }
 
 export function withSelector(scheduling: Scheduling, key: string, value: string): Scheduling {
-  return { ...scheduling, nodeSelector: new Map(scheduling.nodeSelector).set(key, value) };
+  return { ...scheduling, nodeSelector: withEntry(scheduling.nodeSelector, key, value) };
 }
 
 /** Adds a requirement to each term that can match a node, or gives the pod a node affinity of that one requirement. */
@@ -90,7 +92,7 @@ export function mayHaveLabel({ labels, pool }: Node, key: string, value: string)
 /** A node that is still to come has a name that no pod can list. Karpenter launches nothing for a pod that reads it. */
 const NAME_TO_COME = ' ';
 
-function matchesTemplate(term: Term, { labels }: Node, pool: PoolTraits, nodeSelector: Labels): boolean {
+function matchesTemplate(term: Term, { labels }: Node, pool: PoolTraits, nodeSelector: NodeSelector): boolean {
   if (pool.isKarpenter && (term.matchFields.length > 0 || term.byLabel.has(HOSTNAME_LABEL))) return false;
   for (const [key, requirements] of term.byLabel) {
     const open = pool.open.get(key);

@@ -6,10 +6,16 @@ export interface Requirement {
   readonly values: ReadonlySet<string>;
 }
 
+const NO_VALUES: ReadonlySet<string> = new Set();
+
+function readValues(values: readonly unknown[]): ReadonlySet<string> {
+  return values.length === 0 ? NO_VALUES : new Set(values.map(asText));
+}
+
 export function readRequirements(value: unknown): Requirement[] {
   return asList(value).map((item) => {
     const { key, operator, values } = asObject(item);
-    return { key: asText(key), operator: asText(operator), values: new Set(asList(values).map(asText)) };
+    return { key: asText(key), operator: asText(operator), values: readValues(asList(values)) };
   });
 }
 
@@ -85,17 +91,24 @@ function combine(first: Requirement, others: readonly Requirement[]): Requiremen
 
 const OPERATORS = new Set(['In', 'NotIn', 'Exists', 'DoesNotExist', 'Gt', 'Lt']);
 
-/** The requirements on each key, combined to one for each operator, so that testing a value takes constant time. */
-export function byKey(requirements: readonly Requirement[]): Map<string, Requirement[]> {
+function byOperator(requirements: readonly Requirement[]): Requirement[] {
   const alike = new Map<string, [Requirement, Requirement[]]>();
   for (const requirement of requirements) {
-    const id = `${OPERATORS.has(requirement.operator) ? requirement.operator : ''} ${requirement.key}`;
-    const known = alike.get(id);
-    if (known) known[1].push(requirement);
-    else alike.set(id, [requirement, []]);
+    const operator = OPERATORS.has(requirement.operator) ? requirement.operator : '';
+    if (!alike.get(operator)?.[1].push(requirement)) alike.set(operator, [requirement, []]);
   }
+  return Array.from(alike.values(), ([first, others]) => combine(first, others));
+}
+
+/** The requirements on each key, combined to one for each operator, so that testing a value takes constant time. */
+export function byKey(requirements: readonly Requirement[]): Map<string, Requirement[]> {
   const keyed = new Map<string, Requirement[]>();
-  for (const [first, others] of alike.values())
-    keyed.set(first.key, [...(keyed.get(first.key) ?? []), combine(first, others)]);
+  const repeated = new Set<string>();
+  for (const requirement of requirements) {
+    const earlier = keyed.get(requirement.key);
+    if (earlier?.push(requirement)) repeated.add(requirement.key);
+    else keyed.set(requirement.key, [requirement]);
+  }
+  for (const key of repeated) keyed.set(key, byOperator(keyed.get(key) ?? []));
   return keyed;
 }

@@ -1,6 +1,7 @@
 // RFC 6902 operations on a pod, each as small as the pod's shape allows.
 import { pointerTo } from '../../kube/edit.js';
-import { asObject, at, isObject, type JsonObject, type Labels } from '../../kube/json.js';
+import { asObject, at, isObject, type JsonObject } from '../../kube/json.js';
+import type { NodeSelector } from '../../kube/node-selector.js';
 import { pointerStep } from '../../kube/path.js';
 import type { Pod } from '../../kube/pod.js';
 import { PREFERRED_PATH, TERMS_PATH } from '../../kube/scheduling.js';
@@ -34,7 +35,7 @@ export function annotationsPatch(
 }
 
 /** Brings the keys that a placement may add from one nodeSelector to another. */
-export function selectorPatch(from: Labels, to: Labels, exists: boolean): Operation[] {
+export function selectorPatch(from: NodeSelector, to: NodeSelector, exists: boolean): Operation[] {
   if (from === to) return [];
   const added: Record<string, string> = {};
   const removed: Operation[] = [];

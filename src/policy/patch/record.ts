@@ -30,7 +30,8 @@ export function readRecord(annotations: JsonObject): PlacementRecord | undefined
     const source = asText(asObject(record.from)[part]) as Evidence;
     return { part, source, operator, values: asList(values).map(asText) };
   };
-  const selected = (part: Part): Addition => addition(part, 'selector', [selector.get(PARTS[part]) ?? []].flat());
+  const selected = (part: Part): Addition =>
+    addition(part, 'selector', selector.has(PARTS[part]) && [selector.get(PARTS[part])]);
   const additions = [
     selected('os'),
     selected('architecture'),

@@ -1,10 +1,11 @@
 import { asList, asText } from '../../kube/json.js';
 import { PLACEMENT_ANNOTATION } from '../../kube/names.js';
+import { withEntry } from '../../kube/node-selector.js';
 import type { Pod } from '../../kube/pod.js';
 import { addedExpressions, addedSelector, type Expression } from '../placement/placement.js';
 import { addTolerations, affinityPatch, annotationsPatch, selectorPatch, type Operation } from './operations.js';
 import { indexOfPreferred, indexOfToleration, preferredOf } from './preferred.js';
-import { isExpression, readRecord, type PlacementRecord } from './record.js';
+import { PLACEMENT_KEYS, isExpression, readRecord, type PlacementRecord } from './record.js';
 import { expressionsOf, isEmpty, notInsOf, termsOf, withExpressions, type Terms } from './terms.js';
 import { authoredOf } from './unplace.js';
 
@@ -59,13 +60,15 @@ export function restorePatch(pod: Pod, old: Pod): Operation[] {
   const annotation = asText(old.annotations[PLACEMENT_ANNOTATION]);
   const hasSameRecord = pod.annotations[PLACEMENT_ANNOTATION] === annotation;
   // The manifest of a copy still holds the original's placement, which we replaced when the copy was created.
-  const unchanged = new Map([...oldSelector].filter(([key, value]) => pod.scheduling.nodeSelector.get(key) === value));
+  const unchanged = new Set(
+    PLACEMENT_KEYS.filter((key) => oldSelector.get(key) === pod.scheduling.nodeSelector.get(key)),
+  );
   const ofCopy = hasSameRecord ? undefined : authoredOf(pod, unchanged);
   const { scheduling, terms } = ofCopy ?? { scheduling: pod.scheduling, terms: termsOf(pod.spec) };
 
-  const selector = new Map(scheduling.nodeSelector);
+  let selector = scheduling.nodeSelector;
   for (const [key, value] of Object.entries(addedSelector(record)))
-    if (oldSelector.get(key) === value && !selector.has(key)) selector.set(key, value);
+    if (oldSelector.get(key) === value && !selector.has(key)) selector = withEntry(selector, key, value);
   const { nodeSelector } = pod.scheduling;
   const oldTerms = termsOf(old.spec);
   const ours = [...notInsOf(oldTerms, record.excludedBy).slice(-MOST_EXCLUSIONS), ...addedExpressions(record)];

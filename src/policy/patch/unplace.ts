@@ -1,4 +1,4 @@
-import type { Labels } from '../../kube/json.js';
+import { withEntry, type NodeSelector } from '../../kube/node-selector.js';
 import type { Pod } from '../../kube/pod.js';
 import { readTerms, type Scheduling } from '../../kube/scheduling.js';
 import { PARTS, type Addition } from '../placement/claims.js';
@@ -36,18 +36,21 @@ function exclusionsOf(terms: Terms, keys: readonly string[]): Expression[] {
  * annotation, so it never removes a key of `protectedKeys`, which are those that the pod's class sets. Nor does it
  * remove an exclusion, which another webhook may have added on purpose.
  */
-export function authoredOf(pod: Pod, protectedKeys: Labels | undefined): Authored {
+export function authoredOf(pod: Pod, protectedKeys: Pick<NodeSelector, 'has'> | undefined): Authored {
   const { scheduling, spec } = pod;
   const record = readRecord(pod.annotations);
   let terms = scheduling.terms && termsOf(spec);
   if (!record) return { record, scheduling, terms, additions: [], preference: NO_PREFERENCE, exclusions: [] };
 
   const written = terms;
-  const nodeSelector = new Map(scheduling.nodeSelector);
+  let { nodeSelector } = scheduling;
   const additions = record.additions.filter((addition) => {
     const key = PARTS[addition.part];
-    if (addition.operator === 'selector')
-      return nodeSelector.get(key) === addition.values[0] && !protectedKeys?.has(key) && nodeSelector.delete(key);
+    if (addition.operator === 'selector') {
+      const isOurs = nodeSelector.get(key) === addition.values[0] && !protectedKeys?.has(key);
+      if (isOurs) nodeSelector = withEntry(nodeSelector, key, undefined);
+      return isOurs;
+    }
     const before = terms;
     terms = removeFromTerms(terms, addedExpressions({ additions: [addition] }));
     return terms !== before;

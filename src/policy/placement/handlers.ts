@@ -90,10 +90,10 @@ export function excludeLacking(
   context: Context,
 ): Placement {
   const { view } = context;
-  const without = (reason: Exclusion['reason']): Placement => ({
-    ...placement,
-    exclusion: { reason, expressions: [] },
-  });
+  const { scheduling, selected, verdicts, additions } = placement;
+  const without = (reason: Exclusion['reason']): Placement => {
+    return { scheduling, selected, verdicts, additions, exclusion: { reason, expressions: [] } };
+  };
   const reached = reachable(placement);
   const lacking = reached.filter(({ sample }) => reportsHandler(sample, handler) === false);
   if (lacking.length === 0) return reached.some(({ sample }) => sample.handlers) ? without('met') : placement;
@@ -113,17 +113,18 @@ export function excludeLacking(
   if (requirements.length === 0) return without('no-label');
   const expressions = requirements.map(({ key, operator, values }) => ({ key, operator, values: [...values].sort() }));
   // Each term gets every value, and the patch must not make the pod too large to store.
-  budget.spend(8 * (placement.scheduling.terms?.length ?? 1) * expressions.flatMap(({ values }) => values).length);
+  budget.spend(8 * (scheduling.terms?.length ?? 1) * expressions.flatMap(({ values }) => values).length);
 
   const isOpen = ({ labels }: Node): boolean =>
     requirements.every(({ key, values }) => !values.has(labels.get(key) ?? ' '));
-  const others = placement.selected.flatMap((group) => {
+  const others = selected.flatMap((group) => {
     if (group.sample.pool) return groupOf([...group.members()].filter(isOpen));
     return reportsHandler(group.sample, handler) === false ? [] : group;
   });
   return {
-    ...placement,
-    scheduling: requirements.reduce(withRequirement, placement.scheduling),
+    verdicts,
+    additions,
+    scheduling: requirements.reduce(withRequirement, scheduling),
     selected: others.concat(gaps.flatMap((each) => (listsHostnames ? each.withoutAny : each.withoutPools))),
     exclusion: { reason: 'narrows', expressions },
   };

@@ -1,7 +1,7 @@
 // The patch that the webhook gives a new pod.
 import { asList, asString, asText } from '../../kube/json.js';
 import { PLACEMENT_ANNOTATION, WARNING_ANNOTATION } from '../../kube/names.js';
-import { annotationRoom, byteLength } from '../../kube/annotations.js';
+import { annotationRoom, byteLength, mostBytes } from '../../kube/annotations.js';
 import { tolerationFor } from '../../kube/taint.js';
 import { quote } from '../../text/quote.js';
 import {
@@ -22,9 +22,8 @@ import type { PodSubject } from './pod.js';
 
 /** Keeps the annotations for which the pod has room, in their order. The API server would refuse it for the others. */
 function fitting(wanted: Record<string, string>, { pod }: PodSubject): Record<string, string> {
-  const entries = Object.entries(wanted);
-  if (entries.length === 0) return wanted;
-  let room = annotationRoom(pod.annotations, 3 * entries.flat().join('').length);
+  let room = annotationRoom(pod.annotations, mostBytes(wanted));
+  if (room === Infinity) return wanted;
   const fits = ([key, value]: [string, string]): boolean => {
     const old = asString(pod.annotations[key]);
     const growth = byteLength(value) + (old === undefined ? key.length : -byteLength(old));
@@ -32,7 +31,7 @@ function fitting(wanted: Record<string, string>, { pod }: PodSubject): Record<st
     room -= growth;
     return true;
   };
-  return room === Infinity ? wanted : Object.fromEntries(entries.filter(fits));
+  return Object.fromEntries(Object.entries(wanted).filter(fits));
 }
 
 function handlerAnnotations({ pod, handler }: PodSubject, { config }: Context): Record<string, string> {
