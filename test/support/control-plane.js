@@ -25,6 +25,7 @@ export class ControlPlane {
   #apiFlags;
   #apiServer;
   #agent;
+  #etcd;
 
   static async start({ controllers = false, apiFlags = {} } = {}) {
     const plane = new ControlPlane();
@@ -35,6 +36,7 @@ export class ControlPlane {
 
   async #boot(apiFlags) {
     const [etcd, peer] = [`http://127.0.0.1:${await freePort()}`, `http://127.0.0.1:${await freePort()}`];
+    this.#etcd = etcd;
     this.#others.push(
       start(
         'etcd',
@@ -155,6 +157,17 @@ export class ControlPlane {
       stored = JSON.parse(text);
     }
     return stored;
+  }
+
+  /** Adds Nodes that joined a day ago. The API server would date them now, so they go into etcd, as from a backup. */
+  async restoreNodes(...nodes) {
+    const creationTimestamp = new Date(Date.now() - 86_400_000).toISOString();
+    for (const { metadata, ...node } of nodes) {
+      const stored = JSON.stringify({ ...node, metadata: { ...metadata, uid: randomUUID(), creationTimestamp } });
+      const body = { key: btoa(`/registry/minions/${metadata.name}`), value: btoa(stored) };
+      const { status, text } = await send(`${this.#etcd}/v3/kv/put`, { body });
+      if (status !== 200) throw new Error(`restoring ${metadata.name}: ${text}`);
+    }
   }
 
   async remove(...objects) {
