@@ -76,7 +76,9 @@ function podDecision(request: Request, pod: Pod, stage: Stage, context: Context)
   const subject = hasUnknownClass(pod, context)
     ? undefined
     : new PodSubject(pod, passageOf(pod, isScoped, stage, context), context);
-  const patch = subject ? podPatch(subject, context, warningFor(subject, object, context)) : [];
+  // The API server takes a validating webhook's answer for a failure if it holds a patch.
+  const hasPatch = subject && stage !== 'validating';
+  const patch = hasPatch ? podPatch(subject, context, warningFor(subject, object, context)) : [];
   if (stage === 'mutating') return { allowed: true, findings: [], patch };
 
   const found = subject ? applyRules(podRules, subject, context) : applyRules(unknownClassRules, pod, context);

@@ -90,3 +90,10 @@ await t.test('the webhook says nothing about a pod outside its scope', async (t)
   const object = pod('p', undefined, { os: { name: 'linux' }, nodeSelector: { 'kubernetes.io/os': 'windows' } });
   t.strictSame([verdicts(judge(object)), verdicts(validate({ object }, contextOf()))], [['warn pod-os-conflict'], []]);
 });
+
+await t.test('/validate never answers with a patch', async (t) => {
+  for (const object of [pod('p', 'w'), workload('Job', 'j', 'w')]) {
+    t.notSame(judge(object, { state: [DECLARED] }).patch, []);
+    t.strictSame(validate({ object }, contextOf({ state: [DECLARED] })).patch, [], object.kind);
+  }
+});
