@@ -1,6 +1,7 @@
 // Made-up programs, and layers that hold them.
 import { buffer } from 'node:stream/consumers';
-import { gzipSync } from 'node:zlib';
+import { promisify } from 'node:util';
+import { gzip } from 'node:zlib';
 import { pack } from 'tar-stream';
 import { digestOf } from './registry.js';
 
@@ -38,7 +39,7 @@ export async function layerBytes(entries) {
     archive.entry({ name, mtime: new Date(0), ...header }, content);
   }
   archive.finalize();
-  return gzipSync(await buffer(archive));
+  return promisify(gzip)(await buffer(archive));
 }
 
 /** A layer's entry in a manifest, with its `bytes`. */
