@@ -33,11 +33,23 @@ await t.test('every flag is in the manual', async (t) => {
   );
 });
 
-await t.test('every link leads to a file', async (t) => {
+const anchorsOf = (page) =>
+  [...read(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+    title
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  );
+
+await t.test('every link leads to a file, and to a heading in it', async (t) => {
   for (const page of PAGES) {
-    const targets = [...read(page).matchAll(/\]\(([\w./-]+)(?:#[\w-]+)?\)/g)].map(([, target]) => target);
+    const links = [...read(page).matchAll(/\]\(([\w./-]*)(?:#([\w-]+))?\)/g)];
+    const isBroken = ([, target, anchor]) => {
+      const file = target ? join(dirname(page), target) : page;
+      return !existsSync(join(ROOT, file)) || (anchor !== undefined && !anchorsOf(file).includes(anchor));
+    };
     t.strictSame(
-      targets.filter((target) => !existsSync(join(ROOT, dirname(page), target))),
+      links.filter(isBroken).map(([link]) => link),
       [],
       page,
     );

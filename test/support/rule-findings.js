@@ -1,6 +1,8 @@
 // What the rules find in an example of docs/rules.
 import { join } from 'node:path';
 import { unreadKind } from '#dist/check/unread.js';
+import { programKey } from '#dist/images/programs/facts.js';
+import { startOf } from '#dist/images/programs/start.js';
 import { decide, fieldOf } from '#dist/index.js';
 import { kindOf } from '#dist/kube/object.js';
 import { readState } from '#dist/manifests/read.js';
@@ -18,6 +20,10 @@ const holding = (os, osVersion, size) => ({
   found: true,
   variants: [{ os, architecture: 'amd64', osVersion, layers: [{ digest: 'layer', size }] }],
 });
+const WORKER = { digest: 'worker', os: 'linux', architecture: 'amd64' };
+const programs = new Map([
+  [programKey(WORKER, startOf({})), { programs: [{ path: '/worker', architecture: 'arm64' }] }],
+]);
 /** What the page says that its registry holds. */
 const images = {
   'registry.example.com/shop/legacy:v3': holding('windows', '10.0.17763.6', 1),
@@ -27,6 +33,7 @@ const images = {
     ...holding('linux', undefined, 1),
     mediaType: 'application/vnd.oci.image.manifest.v1+json',
   },
+  'registry.example.com/shop/worker:1': { found: true, variants: [WORKER] },
   'registry.example.com/shop/proxy:2': {
     found: true,
     variants: [...holding('windows').variants, ...holding('windows').variants],
@@ -56,6 +63,7 @@ export async function findingsOf({ objects, config }, rule) {
     state: [...cluster, ...objects],
     config,
     images,
+    programs,
     caller,
     classesFrom: 'cluster',
     kubernetesVersion: 'v1.34.3',
