@@ -15,6 +15,7 @@ import { manifestRules, unreadRules } from './rules/manifests/index.js';
 import type { UnreadWorkload } from './rules/manifests/workload-unread.js';
 import { imagePlatform } from './rules/pods/image-platform.js';
 import { commandRules, podRules, unknownClassRules } from './rules/pods/index.js';
+import { podNoNodes } from './rules/pods/pod-no-nodes.js';
 import { podUnpatched } from './rules/pods/pod-unpatched.js';
 import { poolRules, setRules } from './rules/sets/index.js';
 import { setFailed } from './rules/sets/set-failed.js';
@@ -63,9 +64,10 @@ function inObject({ edits, ...finding }: Finding, pod: Pod): Finding {
 /** A warning on a pod that a controller made is shown to nobody, so this one is also written on the pod. */
 function warningFor(subject: PodSubject, object: JsonObject, context: Context): string | undefined {
   if (!subject.passage.isPatched || !subject.suitsNoNode()) return undefined;
-  const found = applyRules([imagePlatform], subject, context);
+  const found = applyRules([imagePlatform, podNoNodes], subject, context);
   const [finding] = conclude(found, [object, subject.pod.template], context).findings;
-  return finding && `${finding.message} (runtimefit/${finding.rule})`;
+  // kubectl describe cuts each line of an annotation after 138 bytes.
+  return finding && `${finding.message} (runtimefit/${finding.rule})`.replace(/(?=.{121})(.{1,120}|\S+) /g, '$1\n');
 }
 
 function podDecision(request: Request, pod: Pod, stage: Stage, context: Context): Decision {

@@ -132,11 +132,11 @@ export class PodSubject implements HandlerUse {
     );
   }
 
-  /** The pod reaches some nodes, and its images' manifests suit none of them. */
+  /** The pod reaches some nodes, or did before it was placed, and its images' manifests suit none of them. */
   suitsNoNode(): boolean {
     const { webhookNeeds } = this;
     if (webhookNeeds.images.length === 0 || this.context.view.nodes.size === 0) return false;
-    const nodes = this.fitting();
+    const nodes = this.fitting().length > 0 || hasItsNode(this.pod) ? this.fitting() : reachable(this.#start);
     return nodes.length > 0 && !nodes.some(({ sample }) => webhookNeeds.runsOnNode(sample, 'image'));
   }
 

@@ -5,7 +5,7 @@ import { admit } from '../../support/judge.js';
 import { nodePool } from '../../support/karpenter.js';
 import { ARCH, OS, affinity, node, pod } from '../../support/objects.js';
 
-const images = { amd64: manifestOf('linux/amd64'), arm64: manifestOf('linux/arm64') };
+const images = { amd64: manifestOf('linux/amd64'), arm64: manifestOf('linux/arm64'), windows: manifestOf(2022) };
 images.both = indexOf('linux/amd64', 'linux/arm64');
 const TAINT = { key: ARCH, value: 'arm64', effect: 'NoSchedule' };
 const AMD = node('amd');
@@ -92,7 +92,10 @@ await t.test('the warning annotation', async (t) => {
   const among = (state, config) => ({ state, images, config: { pods: { scope: 'all' }, ...config } });
   const warningOf = (object, setting) => admit(object, setting).metadata.annotations?.[WARNING];
   const warned = admit(using('amd64'), among([ARM]));
-  t.match(warned.metadata.annotations[WARNING], /^"amd64" .*linux\/amd64.*emulat.*\(runtimefit\/image-platform\)$/);
+  const lines = warned.metadata.annotations[WARNING].split('\n');
+  t.match(lines.join(' '), /^"amd64" .*linux\/amd64.*emulat.*\(runtimefit\/image-platform\)$/);
+  t.ok(Math.max(...lines.map(({ length }) => length)) <= 138, 'kubectl describe cuts longer lines');
+  t.match(warningOf(using('windows'), among([AMD])), /no node runs windows.*pod-no-nodes/s, 'a pod that now waits');
   t.strictSame(admit(warned, among([ARM])), warned, 'a second pass changes nothing');
   t.equal(warningOf(warned, among([ARM, AMD])), undefined, 'a copy that has a node loses it');
   t.ok(warningOf(warned, { ...among([ARM]), images: {} }), 'a replica that has not read the image leaves it');
