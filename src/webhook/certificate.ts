@@ -20,31 +20,40 @@ export interface KeyPairFiles {
   readonly clientCaFile?: string | undefined;
 }
 
-async function readPem<T>(file: string, what: string, parse: (pem: string) => T): Promise<[string, T]> {
-  const pem = await readFile(file, 'utf8').catch((error: unknown) => {
-    throw new InputError(`${file}: ${causeOf(error)}`);
-  });
+type Pems = Omit<KeyPair, 'expires'>;
+
+async function readPems({ certFile, keyFile, clientCaFile }: KeyPairFiles): Promise<Pems> {
+  const read = (file: string): Promise<string> =>
+    readFile(file, 'utf8').catch((error: unknown) => {
+      throw new InputError(`${file}: ${causeOf(error)}`);
+    });
+  const [cert, key] = [await read(certFile), await read(keyFile)];
+  return { cert, key, clientCa: clientCaFile === undefined ? undefined : await read(clientCaFile) };
+}
+
+function parsed<T>(file: string, what: string, parse: () => T): T {
   try {
-    return [pem, parse(pem)];
+    return parse();
   } catch {
     throw new InputError(`${file}: it is not ${what} in PEM form`);
   }
 }
 
-function readCertificate(file: string): Promise<[string, X509Certificate]> {
-  return readPem(file, 'a certificate', (pem) => new X509Certificate(pem));
-}
-
-/** Reads and checks the files. Node.js itself would accept an empty or mismatched pair, and then fail every handshake. */
-export async function readKeyPair({ certFile, keyFile, clientCaFile }: KeyPairFiles): Promise<KeyPair> {
-  const [cert, certificate] = await readCertificate(certFile);
-  const [key, privateKey] = await readPem(keyFile, 'an unencrypted private key', createPrivateKey);
+/** Node.js itself would accept an empty or mismatched pair, and then fail every handshake. */
+function checked(pems: Pems, { certFile, keyFile, clientCaFile = '' }: KeyPairFiles): KeyPair {
+  const { cert, key, clientCa } = pems;
+  const certificate = parsed(certFile, 'a certificate', () => new X509Certificate(cert));
+  const privateKey = parsed(keyFile, 'an unencrypted private key', () => createPrivateKey(key));
   if (!certificate.checkPrivateKey(privateKey)) throw new InputError(`${keyFile}: the key does not match ${certFile}`);
   const expires = new Date(certificate.validTo);
   if (expires.getTime() < Date.now())
     throw new InputError(`${certFile}: the certificate expired on ${expires.toISOString()}`);
-  const [clientCa] = clientCaFile === undefined ? [] : await readCertificate(clientCaFile);
-  return { cert, key, expires, clientCa };
+  if (clientCa !== undefined) parsed(clientCaFile, 'a certificate', () => new X509Certificate(clientCa));
+  return { ...pems, expires };
+}
+
+export async function readKeyPair(files: KeyPairFiles): Promise<KeyPair> {
+  return checked(await readPems(files), files);
 }
 
 /**
@@ -62,8 +71,11 @@ export async function followKeyPair(
   let reported: string | undefined;
   while (await sleep(POLL_MS, true, { signal }).catch(() => false)) {
     try {
-      const next = await readKeyPair(files);
-      if (next.cert !== current.cert || next.key !== current.key || next.clientCa !== current.clientCa) {
+      const pems = await readPems(files);
+      const isSame = pems.cert === current.cert && pems.key === current.key && pems.clientCa === current.clientCa;
+      // Parsing a key is costly, so the same files are checked again only to report that they have expired.
+      if (!isSame || current.expires.getTime() < Date.now()) {
+        const next = checked(pems, files);
         serve(next);
         current = next;
         log.info({ expires: next.expires }, 'serving a new certificate');
