@@ -1,5 +1,8 @@
 // Reads JSON bodies within limits that keep one request from stalling the others or filling the heap.
 import type { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
+import { asObject, isObject } from '../kube/json.js';
 import { causeOf } from '../text/errors.js';
 import { checkShape } from '../text/json-shape.js';
 import { OverLimit, Refusal } from './refusal.js';
@@ -15,11 +18,12 @@ const LARGE_BODY = 256 * KIB;
 /** The most bytes held for all the bodies that are arriving or waiting. Large bodies are refused first. */
 const HELD_BYTES = { large: 32 * MIB, any: 48 * MIB };
 
-/**
- * No rule reads metadata.managedFields during admission, and they have twice as many keys as the object that they
- * describe. The list is inside the review, its request, the object and the object's metadata.
- */
-export const MANAGED_FIELDS = { opening: Buffer.from('"managedFields":['), depth: 5 };
+/** The limits for a review without its old object, and for that object alone. */
+const SHAPE = { values: 100_000, keys: 30_000 };
+
+/** No rule reads metadata.managedFields during admission, and they have twice as many keys as the object that they describe. */
+const MANAGED_FIELDS = Buffer.from('"managedFields":[');
+const OLD_OBJECT = Buffer.from('"oldObject":{');
 
 type Done = (error: Error | null, body?: unknown) => void;
 
@@ -27,30 +31,61 @@ function headOf(chunks: readonly Buffer[]): Review | undefined {
   return readHead(Buffer.concat(chunks, HEAD_BYTES));
 }
 
-function overLimit(bytes: Buffer): OverLimit | undefined {
-  const head = readHead(bytes);
-  // An update carries the old object too, and what could be created must be possible to update.
-  const objects = head?.request.operation === 'UPDATE' ? 2 : 1;
-  const fault = checkShape(bytes, { values: 100_000 * objects, keys: 30_000 * objects, blanks: MANAGED_FIELDS });
-  return (
-    fault &&
-    new OverLimit(fault.limit === 'depth' ? 400 : 413, `the request ${fault.message}, which is the limit`, head)
-  );
-}
-
-function parse(bytes: Buffer, done: Done): void {
-  const fault = bytes.length > UNCHECKED_BODY && overLimit(bytes);
-  if (fault) {
-    done(fault);
-    return;
-  }
-  let body: unknown;
+function parse(bytes: Buffer): unknown {
   try {
-    body = JSON.parse(bytes.toString());
+    return JSON.parse(bytes.toString());
   } catch (error) {
     // V8 quotes the text around a syntax error, and a body must not reach the log.
     const position = /at position \d+/.exec(causeOf(error));
-    done(new Refusal(400, `the body is not JSON${position ? ` ${position[0]}` : ''}`));
+    throw new Refusal(400, `the body is not JSON${position ? ` ${position[0]}` : ''}`);
+  }
+}
+
+/** Checks a body against the limits. Returns it without its old object, and that object if it has one. */
+function checkAndSplit(bytes: Buffer): [Buffer, Buffer | undefined] {
+  let old: Buffer | undefined;
+  const keep = (value: Buffer): void => void (old ??= Buffer.from(value));
+  // An object is at depth 3, inside the review and its request.
+  const blanks = [
+    { opening: MANAGED_FIELDS, depth: 5 },
+    { opening: OLD_OBJECT, depth: 3, keep },
+  ];
+  const fault =
+    checkShape(bytes, SHAPE, blanks) ?? (old && checkShape(old, SHAPE, [{ opening: MANAGED_FIELDS, depth: 3 }]));
+  if (!fault) return [bytes, old];
+  const message = `the request ${fault.message}, which is the limit`;
+  throw new OverLimit(fault.limit === 'depth' ? 400 : 413, message, readHead(bytes));
+}
+
+type Step = <T>(work: () => T) => T | Promise<T>;
+
+const atOnce: Step = (work) => work();
+
+/** Pauses after the work for as long as that took, so that other requests are served. */
+const thenPause: Step = async (work) => {
+  const started = performance.now();
+  try {
+    return work();
+  } finally {
+    await sleep(performance.now() - started);
+  }
+};
+
+/** Parsing cannot be interrupted, so an update's two objects are parsed in steps of their own. */
+async function parseInSteps(chunks: readonly Buffer[], step: Step): Promise<unknown> {
+  const [bytes, old] = await step(() => checkAndSplit(Buffer.concat(chunks)));
+  const body = await step(() => parse(bytes));
+  const { request } = asObject(body);
+  if (old && isObject(request)) Object.assign(request, { oldObject: await step(() => parse(old)) });
+  return body;
+}
+
+function parseSmall(chunks: readonly Buffer[], done: Done): void {
+  let body: unknown;
+  try {
+    body = parse(chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks));
+  } catch (refusal) {
+    done(refusal as Refusal);
     return;
   }
   done(null, body);
@@ -58,7 +93,7 @@ function parse(bytes: Buffer, done: Done): void {
 
 export class BodyReader {
   #held = 0;
-  readonly #waiting: (() => void)[] = [];
+  readonly #oneAtATime = pLimit(1);
 
   read(payload: Readable, declaredLength: number, done: Done): void {
     let chunks: Buffer[] | undefined = [];
@@ -87,22 +122,14 @@ export class BodyReader {
       const whole = chunks;
       if (!whole) return;
       chunks = undefined;
-      const finish = (): void => {
+      if (size <= UNCHECKED_BODY) {
         this.#held -= size;
-        parse(whole.length === 1 && whole[0] ? whole[0] : Buffer.concat(whole), done);
-      };
-      if (size <= LARGE_BODY) finish();
-      else if (this.#waiting.push(finish) === 1) setTimeout(() => this.#takeTurn());
+        parseSmall(whole, done);
+        return;
+      }
+      const parsing =
+        size <= LARGE_BODY ? parseInSteps(whole, atOnce) : this.#oneAtATime(() => parseInSteps(whole, thenPause));
+      parsing.finally(() => (this.#held -= size)).then((body) => done(null, body), done);
     });
-  }
-
-  /** Parses large bodies one at a time. After each it pauses for as long as that took, so that others are served. */
-  #takeTurn(): void {
-    const started = performance.now();
-    this.#waiting[0]?.();
-    setTimeout(() => {
-      this.#waiting.shift();
-      if (this.#waiting.length > 0) this.#takeTurn();
-    }, performance.now() - started);
   }
 }

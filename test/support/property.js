@@ -4,8 +4,13 @@ import fc from 'fast-check';
 export const SEED = Number(process.env.PROPERTY_SEED ?? 1809);
 const RUNS = Number(process.env.PROPERTY_RUNS ?? 2000);
 
+const settingsFor = (share) => ({ seed: SEED, numRuns: Math.ceil(RUNS * share), includeErrorInReport: true });
+
 /** `share` scales the number of runs down for a property whose cases are large. */
 export function holds(t, title, arbitrary, check, share = 1) {
-  const settings = { seed: SEED, numRuns: Math.ceil(RUNS * share), includeErrorInReport: true };
-  t.doesNotThrow(() => fc.assert(fc.property(arbitrary, check), settings), title);
+  t.doesNotThrow(() => fc.assert(fc.property(arbitrary, check), settingsFor(share)), title);
+}
+
+export function holdsAsync(t, title, arbitrary, check, share = 1) {
+  return t.resolves(fc.assert(fc.asyncProperty(arbitrary, check), settingsFor(share)), title);
 }

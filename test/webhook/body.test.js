@@ -1,8 +1,10 @@
 // The bytes that the server holds for bodies are bounded, so each body must give its share back however it ends.
 import { PassThrough } from 'node:stream';
+import fc from 'fast-check';
 import t from 'tap';
 import { BodyReader } from '#dist/webhook/body.js';
 import { pod, review } from '../support/objects.js';
+import { holdsAsync } from '../support/property.js';
 
 const MIB = 2 ** 20;
 const bodyOf = (size) => Buffer.from(JSON.stringify(review(pod('p'))).padEnd(size));
@@ -22,6 +24,7 @@ const breaks = (payload, bytes) => payload.once('data', () => payload.destroy(ne
 const PARSED = { request: { uid: 'uid-1' } };
 
 const ENDINGS = [
+  { title: 'ordinary ones', bytes: bodyOf(MIB / 64), send: ends, outcome: PARSED },
   { title: 'small ones that are parsed', bytes: bodyOf(MIB / 8), send: ends, outcome: PARSED },
   { title: 'large ones that are parsed', bytes: bodyOf(6 * MIB), send: ends, outcome: PARSED },
   { title: 'ones that are not JSON', bytes: Buffer.alloc(6 * MIB, 'x'), send: ends, outcome: { statusCode: 400 } },
@@ -53,3 +56,48 @@ await t.test('while large bodies fill their share, another is refused, and a sma
   for (const payload of arriving) payload.end();
   t.match(await Promise.all(held), Array(5).fill(PARSED));
 });
+
+await t.test('a checked body is read as it was sent, but for its managedFields', async (t) => {
+  const text = fc.oneof(fc.string(), fc.constantFrom('managedFields', 'oldObject', '"oldObject":{', '\\', ']', '}'));
+  const value = fc.oneof(
+    fc.jsonValue({ maxDepth: 3 }),
+    text,
+    fc.dictionary(text, fc.array(text)),
+    fc.dictionary(text, fc.object()),
+  );
+  const fields = fc.record({ entries: fc.array(value), labels: value, spec: value });
+  await holdsAsync(
+    t,
+    'for any text in its objects',
+    fc.tuple(fields, fc.option(fields)),
+    async (objects) => {
+      const bodyWith = (isTrimmed) => {
+        const [object, oldObject] = objects.map(
+          (each) =>
+            each && {
+              metadata: { labels: each.labels, managedFields: isTrimmed ? [] : each.entries },
+              spec: { template: each.spec },
+            },
+        );
+        return JSON.stringify({ request: { object, oldObject, dryRun: false } });
+      };
+      const body = await read(new BodyReader(), (to) => to.end(bodyWith(false).padEnd(MIB / 32)));
+      return JSON.stringify(body) === bodyWith(true);
+    },
+    0.25,
+  );
+});
+
+const withKeys = (count) => pod('p', undefined, { nodeSelector: { ...Array(count).fill('v') } });
+const UPDATES = [
+  { title: 'both objects are just within the limit', keys: [29_000, 29_000], outcome: PARSED },
+  { title: 'the new object is past it', keys: [31_000, 0], outcome: { statusCode: 413 } },
+  { title: 'the old object is past it', keys: [0, 31_000], outcome: { statusCode: 413, head: PARSED } },
+];
+
+for (const { title, keys, outcome } of UPDATES) {
+  await t.test(`an update in which ${title}`, async (t) => {
+    const [object, oldObject] = keys.map(withKeys);
+    t.match(await read(new BodyReader(), (to) => to.end(JSON.stringify(review(object, { oldObject })))), outcome);
+  });
+}

@@ -1,10 +1,6 @@
 // Requests that are too large to read, and the managedFields that do not count towards the limits.
-import fc from 'fast-check';
 import t from 'tap';
-import { checkShape } from '#dist/text/json-shape.js';
-import { MANAGED_FIELDS } from '#dist/webhook/body.js';
 import { pod, review, runtimeClass, workload } from '../support/objects.js';
-import { holds } from '../support/property.js';
 import { serve } from '../support/server.js';
 
 const keys = (count) => Object.fromEntries(Array.from({ length: count }, (_, index) => [`k${index}`, 'v']));
@@ -57,18 +53,4 @@ await t.test('managedFields and the old object do not take a request past the li
   });
   const job = workload('Job', 'j', 'windows-2022', spec);
   t.match(await ask(ignoring, job, { oldObject: job }), { warnings: ['pod-os-conflict'] });
-});
-
-await t.test('trimming empties managedFields and changes nothing else', async (t) => {
-  const text = fc.oneof(fc.string(), fc.constantFrom('managedFields', '"managedFields":[', '\\', ']', '}'));
-  const value = fc.oneof(fc.jsonValue({ maxDepth: 3 }), text, fc.dictionary(text, fc.array(text)));
-  holds(t, 'for any text around them', fc.tuple(fc.array(value), value, value), ([entries, before, after]) => {
-    const body = (managedFields) =>
-      JSON.stringify({ request: { object: { metadata: { labels: before, managedFields, annotations: after } } } });
-    const bytes = Buffer.from(body(entries));
-    return (
-      checkShape(bytes, { values: 1e5, keys: 1e5, blanks: MANAGED_FIELDS }) === undefined &&
-      JSON.stringify(JSON.parse(bytes)) === body([])
-    );
-  });
 });
