@@ -13,6 +13,7 @@ import { nextTurn } from './turns.js';
 const ARRIVAL_MS = 10_000;
 /** The API server keeps idle connections for minutes, and a request fails if we close one as it is reused. */
 const KEEP_ALIVE_MS = 3_600_000;
+const JSON_TYPE = 'application/json; charset=utf-8';
 
 /** The options for `setSecureContext`, which resets any option that it is not given. */
 export function tlsOptions({ cert, key, clientCa }: KeyPair): SecureContextOptions {
@@ -72,6 +73,7 @@ export function admissionServer(
     app.post(`/${webhook}`, (request, reply) => {
       // Closing the connection makes the API server open a new one, which the Service sends to another replica.
       if (isDraining()) reply.header('connection', 'close');
+      reply.type(JSON_TYPE);
       return nextTurn().then(() => admit(webhook, request.body, services));
     });
   }
@@ -81,7 +83,7 @@ export function admissionServer(
     if (!isDraining()) reply.removeHeader('connection');
     const webhook = request.routeOptions.url === '/mutate' ? 'mutate' : 'validate';
     const answer = error instanceof OverLimit && admitUnread(webhook, error, services);
-    if (answer) return reply.code(200).send(answer);
+    if (answer) return reply.code(200).type(JSON_TYPE).send(answer);
 
     const code = error.statusCode ?? 500;
     metrics.failed(code);

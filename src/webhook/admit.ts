@@ -42,8 +42,8 @@ function prepare({ kind, object }: Write, { request }: Review, { source }: Servi
   if (kind === 'RuntimeClass' && !request.dryRun) source.expectChange(nameOf(object));
 }
 
-/** Answers a parsed body. */
-export async function admit(webhook: Webhook, body: unknown, services: Services): Promise<object> {
+/** Answers a parsed body, in JSON. */
+export async function admit(webhook: Webhook, body: unknown, services: Services): Promise<string> {
   const started = performance.now();
   const review = readReview(body);
   const write = writeOf(review);
@@ -65,7 +65,7 @@ export function admitUnread(
   webhook: Webhook,
   { head, statusCode, message }: OverLimit,
   services: Services,
-): object | undefined {
+): string | undefined {
   const kind = head && writtenKind(head);
   if (!head || !kind || isClusterScoped(kind) || (kind === 'Pod' && head.request.operation === 'UPDATE'))
     return undefined;

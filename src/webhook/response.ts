@@ -60,13 +60,17 @@ function explanationOf(review: Review, { allowed, findings }: Decision, unreadIm
   };
 }
 
-export function renderResponse(review: Review, decision: Decision, unreadImages: readonly string[] = []): object {
+/** `btoa` takes only Latin-1 and needs no Buffer. A patch is nearly always ASCII. */
+function base64(text: string): string {
+  return Buffer.byteLength(text) === text.length ? btoa(text) : Buffer.from(text).toString('base64');
+}
+
+/** Returns JSON. The version is one of two constants and base64 needs no escapes, so neither is scanned for them. */
+export function renderResponse(review: Review, decision: Decision, unreadImages: readonly string[] = []): string {
   const { allowed, findings, patch } = decision;
-  const { uid } = review.request;
-  const response =
-    patch.length === 0
-      ? { uid, allowed }
-      : { uid, allowed, patchType: 'JSONPatch', patch: Buffer.from(JSON.stringify(patch)).toString('base64') };
-  if (findings.length + unreadImages.length > 0) Object.assign(response, explanationOf(review, decision, unreadImages));
-  return { apiVersion: review.apiVersion, kind: 'AdmissionReview', response };
+  let fields = `"uid":${JSON.stringify(review.request.uid)},"allowed":${String(allowed)}`;
+  if (patch.length > 0) fields += `,"patchType":"JSONPatch","patch":"${base64(JSON.stringify(patch))}"`;
+  if (findings.length + unreadImages.length > 0)
+    fields += `,${JSON.stringify(explanationOf(review, decision, unreadImages)).slice(1, -1)}`;
+  return `{"apiVersion":"${review.apiVersion}","kind":"AdmissionReview","response":{${fields}}}`;
 }

@@ -38,7 +38,7 @@ for (const { title, write, build } of WRITES) {
     const services = await servicesWithLateWatch(t);
     await admit('validate', write, services);
     const object = pod('p', 'moving');
-    const { response } = await admit('mutate', review(object), services);
+    const { response } = JSON.parse(await admit('mutate', review(object), services));
     t.equal(patched(object, JSON.parse(atob(response.patch))).spec.nodeSelector[BUILD], BUILDS[build]);
   });
 }

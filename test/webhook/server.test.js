@@ -4,9 +4,11 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { connect } from 'node:tls';
 import t from 'tap';
+import { renderResponse } from '#dist/webhook/response.js';
 import { writeCertificate } from '../../certs/make.js';
 import { HOSTILE_BODIES } from '../support/bodies.js';
 import { patched } from '../support/judge.js';
+import { nodePool } from '../support/karpenter.js';
 import { BUILD, BUILDS, OS, imageSet, pod, review, runtimeClass } from '../support/objects.js';
 import { listen, runtimefit, tempFolder, until } from '../support/process.js';
 import { serve } from '../support/server.js';
@@ -22,15 +24,33 @@ await t.test('the log begins before start-up ends, and names the address', async
 await t.test('each version is answered in kind', async (t) => {
   for (const version of ['v1', 'v1beta1']) {
     const object = pod('p', 'windows-2022');
-    const { json } = await server.post('/mutate?timeout=2s', review(object, { version, uid: version }));
+    const uid = `"${version}\\`;
+    const { json, headers } = await server.post('/mutate?timeout=2s', review(object, { version, uid }));
+    t.match(headers, { 'content-type': /^application\/json/ });
     t.match(json, {
       apiVersion: new RegExp(`^admission.k8s.io/${version}$`),
       kind: 'AdmissionReview',
-      response: { uid: version, allowed: true, patchType: 'JSONPatch' },
+      response: { uid, allowed: true, patchType: 'JSONPatch' },
     });
     const { nodeSelector } = patched(object, JSON.parse(atob(json.response.patch))).spec;
     t.strictSame(nodeSelector, { [OS]: 'windows', [BUILD]: BUILDS[2022] });
   }
+});
+
+await t.test('a patch that is not ASCII arrives as UTF-8', async (t) => {
+  const patch = [{ op: 'add', path: '/metadata/annotations', value: { a: 'caf\u00e9' } }];
+  const { response } = JSON.parse(renderResponse(review(pod('p')), { allowed: true, findings: [], patch }));
+  t.strictSame(JSON.parse(Buffer.from(response.patch, 'base64')), patch);
+});
+
+await t.test('a node pool of --state that cannot be understood is logged', async (t) => {
+  const state = tempFolder({ 'pool.json': nodePool('odd', { [OS]: { Near: ['linux'] } }) });
+  const other = await serve([`--state=${state}`]);
+  t.teardown(() => other.stop());
+  t.match(
+    other.logs().find(({ level }) => level === 'warn'),
+    { resource: 'nodepools', msg: 'odd' },
+  );
 });
 
 await t.test('a denial has causes, a log line, a count and an audit annotation', async (t) => {

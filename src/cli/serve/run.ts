@@ -7,7 +7,7 @@ import { connect } from '../../gather/cluster/connect.js';
 import type { ImageCacheFlags } from '../../gather/images/open-image-cache.js';
 import { readState } from '../../manifests/read.js';
 import type { Config } from '../../policy/config.js';
-import { Snapshot, fixedSource } from '../../policy/view.js';
+import { Snapshot, fixedSource, type ViewSource } from '../../policy/view.js';
 import { InputError } from '../../text/errors.js';
 import { readKeyPair } from '../../webhook/certificate.js';
 import type { ServerState } from '../../webhook/context.js';
@@ -32,6 +32,11 @@ export interface ServeOptions extends ClusterOptions, ImageCacheFlags {
   readonly logLevel: string;
 }
 
+function sourceOf(snapshot: Snapshot, log: Logger): ViewSource {
+  for (const note of snapshot.karpenter.notes) log.warn({ resource: 'nodepools' }, '%s', note);
+  return fixedSource(snapshot);
+}
+
 /** Opens the view of the cluster and, if the configuration lists a registry, the cache of images. */
 async function openSources(
   options: ServeOptions,
@@ -41,7 +46,7 @@ async function openSources(
 ): Promise<Pick<ServerState, 'source' | 'imageCache'>> {
   const cluster = options.state ? await readState(options.state) : await connect(options);
   const source = Array.isArray(cluster)
-    ? fixedSource(new Snapshot(cluster.map(({ object }) => object)))
+    ? sourceOf(new Snapshot(cluster.map(({ object }) => object)), log)
     : new LiveView(cluster, log).start(signal);
   if (config.images.registries.patterns.length === 0) return { source, imageCache: undefined };
   const { openImageCache } = await import('../../gather/images/open-image-cache.js');
