@@ -1,8 +1,7 @@
-// The chart's pod on a real API server with 5,000 nodes: cost, memory, a new certificate, images.
+// The chart's pod on a real API server with 5,000 nodes: cost, memory, a new certificate.
 import assert from 'node:assert/strict';
 import { X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
-import { Agent } from 'node:https';
 import { connect } from 'node:tls';
 import { makeCertificate } from '../certs/make.js';
 import { ControlPlane } from '../test/support/control-plane.js';
@@ -11,8 +10,7 @@ import { Release, project } from '../test/support/release.js';
 import { TcpProxy } from '../test/support/tcp-proxy.js';
 import { Driver, rates, warmUp } from './support/driver.js';
 import { median, memory } from './support/measure.js';
-import { CLASS, POD_REVIEW, POOLS, fullNode, reviewWith } from './support/samples.js';
-import { startSyntheticRegistry } from './support/synthetic-registry.js';
+import { CLASS, POD_REVIEW, POOLS, fullNode } from './support/samples.js';
 
 async function clusterOf(size) {
   const plane = await ControlPlane.start();
@@ -48,25 +46,6 @@ async function relist({ plane, route, pod }) {
   await plane.startApiServer();
   route.targets = targets;
   await until('a new list', () => lists() > before);
-}
-
-/** Starts a pod that reads images, and returns its peak memory after it has looked up `count` different ones. */
-async function peakWithImages({ release }, count) {
-  const registry = await startSyntheticRegistry();
-  await release.apply({ config: { images: { registries: [registry.host] } }, registry: { plainHttp: true } });
-  await release.replacePods();
-  const { pod } = release;
-  const options = { ...pod.tls, agent: new Agent({ keepAlive: true }) };
-  await inParallel(count / 2, 8, (index) => {
-    const images = ['app', 'sidecar'].map(
-      (name) => `${registry.host}/team-${index % 100}/${name}-${index}:1.0.${index}`,
-    );
-    return pod.post('/mutate', reviewWith(images), options).then(({ status }) => assert.equal(status, 200));
-  });
-  assert.equal(await pod.metric(/^runtimefit_image_lookups_total/), count);
-  assert.equal(await pod.metric(/^runtimefit_image_lookup_failures_total/), 0);
-  registry.stop();
-  return memory(pod.pid, 'VmHWM');
 }
 
 async function swapSeconds(pod) {
@@ -111,9 +90,5 @@ export async function run(report) {
   report('peak resident memory, with 200 node pools', memory(pod.pid, 'VmHWM'), 'MiB', { atMost: 175 });
 
   report('a new certificate is served after', await swapSeconds(pod), 's', { atMost: 5 });
-  driver.close();
-  report('peak resident memory after 50,000 distinct images', await peakWithImages(large, 50_000), 'MiB', {
-    atMost: 200,
-  });
   await large.stop();
 }

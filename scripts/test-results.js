@@ -60,7 +60,7 @@ export function summaryOf(results) {
     '',
     ...failed.map(({ file, failures }) => {
       const more = failures.length > 1 ? `, and ${failures.length - 1} more` : '';
-      return `Failed in ${file}: ${linesOf(failures[0].name)[0]}${more}`;
+      return `Failed in ${file}: ${linesOf(failures[0].name)[0].slice(0, 160)}${more}`;
     }),
     `${sum(({ passed }) => passed)} passed, ${sum(({ failures }) => failures.length)} failed, ${sum(({ skipped }) => skipped.length)} skipped`,
   ].join('\n');
