@@ -4,7 +4,7 @@ import { delimiter, join } from 'node:path';
 import t from 'tap';
 import { ControlPlane } from '../support/control-plane.js';
 import { needs } from '../support/needs.js';
-import { imageSet, namespace, node, pool, workload } from '../support/objects.js';
+import { imageSet, namespace, node, pod, pool, workload } from '../support/objects.js';
 import { addDisconnectedCrds, addOpenShiftCrds } from '../support/openshift.js';
 import { configNode, pushRelease } from '../support/payload.js';
 import { COMMAND, ROOT, freePort, run, runtimefit, tempFolder } from '../support/process.js';
@@ -51,7 +51,11 @@ await t.test('the guide for a disconnected cluster', needs('control plane', 'doc
 
   const volumes = [{ name: 'model', image: { reference: `${source}/shop/model:7` } }];
   const cwd = tempFolder({
-    'apps/web.json': workload('Deployment', 'web', undefined, { image: `${source}/shop/web:stable`, volumes }),
+    'apps/web.json': workload('Deployment', 'web', undefined, {
+      containers: [{ name: 'web', image: `${source}/shop/web:stable`, imagePullPolicy: 'Always' }],
+      nodeSelector: { 'node-role.kubernetes.io/worker': '' },
+      volumes,
+    }),
     'mirror-ca.pem': readFileSync(mirror.caFile),
     'bin/oc': '#!/bin/sh\nexec kubectl "$@"\n',
     'bin/runtimefit': `#!/bin/sh\nexec '${process.execPath}' '${COMMAND}' "$@"\n`,
@@ -82,6 +86,14 @@ await t.test('the guide for a disconnected cluster', needs('control plane', 'doc
   t.match(readFileSync(join(cwd, 'release-master.yaml'), 'utf8'), `${release.components.etcd} # component: etcd\n`);
   t.match((await next()).stderr, /2 images in 1 set.*\n.*fits the 2 nodes/);
 
+  await next();
+  const { containers, volumes: mounted } = JSON.parse(readFileSync(join(cwd, 'apps/web.json'), 'utf8')).spec.template
+    .spec;
+  t.strictSame(
+    [containers[0].image, containers[0].imagePullPolicy, mounted[0].image.reference],
+    [`${source}/shop/web:stable@${web.digest}`, 'IfNotPresent', `${source}/shop/model:7@${model.digest}`],
+  );
+
   t.notMatch((await next()).stderr, /warning/i);
   const payload = [`${source}/ocp/release@${release.digest}`, ...Object.values(release.components)];
   t.strictSame([await pinned('release-worker'), await pinned('release-master')], [payload, payload]);
@@ -105,7 +117,15 @@ await t.test('the guide for a disconnected cluster', needs('control plane', 'doc
     const { metadata } = await plane.create(report);
     t.equal((await plane.put({ ...report, metadata }, '/status')).status, 200);
   }
+  const eager = { name: 'c', image: `${source}/shop/web@${web.digest}`, imagePullPolicy: 'Always' };
+  await plane.create(pod('eager', undefined, { containers: [eager], nodeName: 'w1' }));
   const { stdout } = await next();
+  t.match(stdout, /Pod default\/eager.*\n.*has the pull policy Always/);
+  t.strictSame(
+    [...stdout.matchAll(/^warn (\S+ \S+).*\n.*runtimefit\/pod-needs-registry/gm)].map(([, object]) => object).sort(),
+    ['Deployment runtimefit/runtimefit', 'Pod default/eager'],
+    "the corrected workload needs no registry, but the webhook's own image is not pinned",
+  );
   t.match(stdout, 'The set release-worker has 191 images, and 2 of 2 nodes have pulled it.');
   t.match(stdout, /PinnedImageSet apps\n[^]*Pulled: w1\n +Failed: w2\n.*unauthorized/);
   const audit = async () => JSON.parse((await runtimefit(['audit', '-A', '-o', 'json'], { env })).stdout).findings;
@@ -118,10 +138,31 @@ await t.test('the guide for a disconnected cluster', needs('control plane', 'doc
     `apps.yaml:9: ${source}/shop/web:stable moved from ${web.digest} to ${moved.digest}\n`,
   );
   t.equal(readFileSync(join(cwd, 'apps.yaml'), 'utf8'), before);
-  t.match((await next()).stderr, /The file was updated\n.*fits the 2 nodes.*together with the set release-worker/);
+  const updated = await next();
+  t.match(updated.stderr, /The file was updated\n.*fits the 2 nodes.*together with the set release-worker/);
+  t.match(updated.stdout, `Set image to "${source}/shop/web:stable@${moved.digest}"`);
   t.equal(readFileSync(join(cwd, 'apps.yaml'), 'utf8'), before.replace(web.digest, moved.digest));
-  t.equal((await pinned('apps'))[0], `${source}/shop/web@${moved.digest}`);
   t.strictSame(blocks, [], 'every block of the guide was run');
+
+  const group = 'apps.openshift.io';
+  await plane.define(group, 'DeploymentConfig', 'Namespaced');
+  const template = { spec: { containers: [{ name: 'c', image: `${source}/shop/model:7` }] } };
+  const metadata = { name: 'idle', namespace: 'legacy' };
+  await plane.create(namespace('legacy'), {
+    apiVersion: `${group}/v1`,
+    kind: 'DeploymentConfig',
+    metadata,
+    spec: { template },
+  });
+  const access = ['--cluster-pull-secret', '--ca-file=mirror-ca.pem'];
+  t.match(
+    await runtimefit(['pin', '--from-cluster', '-n', 'legacy', '--name=legacy', '--role=worker', ...access], {
+      cwd,
+      env,
+    }),
+    { code: 0, stdout: `${source}/shop/model@${model.digest}` },
+    'a custom workload without pods is pinned from the cluster',
+  );
 
   const rbac = { apiVersion: 'rbac.authorization.k8s.io/v1', metadata: { name: 'no-sets' } };
   const resources = ['nodes', 'machineconfigpools', 'imagedigestmirrorsets', 'imagetagmirrorsets', 'secrets'];
@@ -136,8 +177,7 @@ await t.test('the guide for a disconnected cluster', needs('control plane', 'doc
     },
   );
   const kubeconfig = plane.writeKubeconfig(await plane.tokenOf('no-sets', 'default'));
-  const access = ['--cluster-pull-secret', '--ca-file=mirror-ca.pem', `--kubeconfig=${kubeconfig}`];
-  t.match(await runtimefit(['pin', 'apps.yaml', '--pool=worker', ...access], { cwd }), {
+  t.match(await runtimefit(['pin', 'apps.yaml', '--pool=worker', `--kubeconfig=${kubeconfig}`, ...access], { cwd }), {
     code: 0,
     stderr: 'not known to work on the pool "worker": RBAC hides the other sets',
   });
