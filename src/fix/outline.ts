@@ -78,7 +78,10 @@ function firstUnclosed(document: CST.Document): CST.Token | undefined {
     if (token?.type === 'single-quoted-scalar') return !token.source.slice(1).replaceAll("''", '').endsWith("'");
     return token?.type === 'double-quoted-scalar' && !token.source.slice(1).replace(/\\./gs, '').endsWith('"');
   };
-  CST.visit(document, ({ key, value }) => ((found = [key, value].find(isUnclosed)) ? CST.visit.BREAK : undefined));
+  CST.visit(document, ({ key, value }) => {
+    found = [key, value].find(isUnclosed);
+    return found && CST.visit.BREAK;
+  });
   return found;
 }
 

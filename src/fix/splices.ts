@@ -84,14 +84,13 @@ export class DocumentText {
     this.#refuseShared(entry.value);
     const entries = entriesOf(entry.value);
     const inner = entry.value.token?.type === 'flow-collection';
-    let runs: Run[];
+    let runs: Run[] | undefined;
     if (isObject(before) && isObject(after)) runs = yield* this.#changeKeys(entries, inner, before, after);
     else if (Array.isArray(before) && Array.isArray(after))
       runs = yield* this.#changeItems(entries, inner, before, after);
-    else return yield* this.#replace(entry, isInBrackets, after);
 
-    if (entries.length === 0 || !hasEntries(after)) return yield* this.#replace(entry, isInBrackets, after);
-    for (const run of runs) yield* this.#run(entries, run, inner);
+    if (!runs || entries.length === 0 || !hasEntries(after)) yield* this.#replace(entry, isInBrackets, after);
+    else for (const run of runs) yield* this.#run(entries, run, inner);
   }
 
   *#changeKeys(
@@ -119,9 +118,8 @@ export class DocumentText {
     }
     // New keys take the place of removed ones, so that a field that moves or is renamed keeps its line and its comment.
     const additions = Object.entries(after).filter(([key]) => !Object.hasOwn(before, key));
-    if (additions.length > 0)
-      (runs[0] ??= { from: entries.length, to: entries.length, additions }).additions = additions;
-    return runs;
+    const [first = { from: entries.length, to: entries.length }, ...rest] = runs;
+    return additions.length > 0 ? [{ ...first, additions }, ...rest] : runs;
   }
 
   *#changeItems(

@@ -12,9 +12,10 @@ function escape(text: string, special: RegExp): string {
 const MOST_SHOWN = 10;
 
 function command(level: string, title: string, { file, line, message }: Remark, stdinFile?: string): string {
-  const properties = Object.entries({ ...fileAndLine({ file, line }, stdinFile), title }).flatMap(([key, value]) =>
-    value === undefined ? [] : `${key}=${escape(String(value), /[%:,]/g)}`,
-  );
+  const properties = Object.entries<string | number | undefined>({
+    ...fileAndLine({ file, line }, stdinFile),
+    title,
+  }).flatMap(([key, value]) => (value === undefined ? [] : `${key}=${escape(String(value), /[%:,]/g)}`));
   return `::${level} ${properties.join()}::${escape(message, /%/g)}`;
 }
 

@@ -4,7 +4,7 @@ import { GAPS } from '../../report/coverage.js';
 import { groupByCause, type Group } from '../../report/groups.js';
 import { describePatch } from '../../report/patch-words.js';
 import { describeIdentity, describePods, type Located, type Report } from '../../report/report.js';
-import { summaryLines } from '../../report/summary.js';
+import { gapGroups, summaryLines } from '../../report/summary.js';
 import { clip } from '../../text/quote.js';
 import { CLASS_HEADER, classCells } from './class-cells.js';
 import { COMMENT_LIMIT, SUMMARY_LIMIT, markdownPage } from './markdown-page.js';
@@ -39,7 +39,7 @@ function remarkRow(level: string): (remark: Remark) => string[] {
 
 /** Errors and notes are part of the page, because its readers do not see standard error. */
 function page(report: Report, verbose: boolean, limit: number): string[] {
-  const { findings, patches, notJudged, errors, notes } = report;
+  const { findings, patches, errors, notes } = report;
   const [verdict = '', ...rest] = summaryLines(report, verbose).reverse();
   const denialsFirst = ['deny', 'warn'].flatMap((action) => findings.filter((finding) => finding.action === action));
   const head = ['## runtimefit', '', ...[`**${verdict}**`, ...rest].flatMap((line) => [line, ''])];
@@ -54,11 +54,11 @@ function page(report: Report, verbose: boolean, limit: number): string[] {
       header: ['Level', 'Message'],
       rows: [...errors.map(remarkRow('**error**')), ...notes.map(remarkRow('note'))],
     },
-    {
-      title: 'Not fully checked',
+    ...gapGroups(report).map(({ title, items }) => ({
+      title,
       header: ['Object', 'Reason'],
-      rows: notJudged.map((item) => [objectCell(item), `An object ${GAPS[item.reason]}`]),
-    },
+      rows: items.map((item) => [objectCell(item), `An object ${GAPS[item.reason]}`]),
+    })),
     {
       title: 'Patches',
       header: ['Object', 'What the webhook does to its pods'],
