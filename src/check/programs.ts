@@ -5,6 +5,8 @@ import { InputError, causeOf, codeOf } from '../text/errors.js';
 import { clip } from '../text/quote.js';
 
 const TIME_LIMIT_SECONDS = 120;
+/** With Go's defaults, Helm spends a third of its short life collecting garbage. The user's own settings come first. */
+const GO_SETTINGS = { GOGC: '400', GOMEMLIMIT: '1GiB' };
 
 /** The program ran and failed, which says something about its input. A program that is not installed does not. */
 export class ProgramFailure extends InputError {}
@@ -19,11 +21,15 @@ function whyFailed(error: ExecFileException, stderr: string): string {
 
 /** Returns the program's standard output. */
 export function outputOf(program: string, args: readonly string[], input = ''): Promise<string> {
-  const limits = { maxBuffer: LARGEST_FILE, timeout: TIME_LIMIT_SECONDS * 1000 };
+  const options = {
+    maxBuffer: LARGEST_FILE,
+    timeout: TIME_LIMIT_SECONDS * 1000,
+    env: { ...GO_SETTINGS, ...process.env },
+  };
   const failed = `\`${program} ${args[0] ?? ''}\` failed`;
   return new Promise((succeed, fail) => {
     try {
-      const { stdin } = execFile(program, args, limits, (error, stdout, stderr) => {
+      const { stdin } = execFile(program, args, options, (error, stdout, stderr) => {
         if (!error) succeed(stdout);
         else if (error.code !== 'ENOENT') fail(new ProgramFailure(`${failed}: ${whyFailed(error, stderr)}`));
         else fail(new InputError(`${failed}: ${program} is not on PATH. Install it, or leave out --render`));
