@@ -1,4 +1,5 @@
 // `--binaries` in each command, against a real registry.
+import { existsSync, rmSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import t from 'tap';
 import { unpackDebianPrograms } from '../support/debian.js';
@@ -69,6 +70,18 @@ await t.test('generated images', needs('docker-registry'), async (t) => {
       'the summary counts what was not read',
     );
     t.strictSame((await command('check', files, stateOf(AMD), '--binaries')).findings, [], 'no node pulls the fault');
+  });
+
+  await t.test('a layer that the registry has lost', async (t) => {
+    const image = await push('lost', { arm64: 's390x' });
+    const hash = digestOf(await layerBytes({ app: elf('s390x') })).slice('sha256:'.length);
+    rmSync(join(registry.storage, 'docker/registry/v2/blobs/sha256', hash.slice(0, 2), hash), { recursive: true });
+    const args = ['check', tempFile('lost.json', deployment('lost', image)), stateOf(ARM), '--binaries'];
+    const { findings, notJudged } = await command(...args);
+    t.strictSame([findings, notJudged.map(({ reason }) => reason)], [[], ['programs']]);
+    const baseline = join(tempFolder(), 'baseline.yaml');
+    const { code } = await runtimefit([...args, '--plain-http', `--write-baseline=${baseline}`]);
+    t.strictSame([code, existsSync(baseline)], [2, false], 'no baseline is written from a part of the findings');
   });
 
   await t.test('audit', async (t) => {
