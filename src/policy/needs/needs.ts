@@ -2,7 +2,6 @@ import { isIndex } from '../../images/facts.js';
 import { imageMismatch, type Platform } from '../../images/platform.js';
 import type { Budget } from '../../kube/budget.js';
 import { asText } from '../../kube/json.js';
-import { ARCH_LABEL } from '../../kube/names.js';
 import { hasHandler, type Node } from '../../kube/node.js';
 import type { Container, Pod } from '../../kube/pod.js';
 import type { RuntimeClass } from '../../kube/runtime-class.js';
