@@ -59,7 +59,9 @@ export class InputReader {
     this.#done.set(resolve(home), 'error' in rendering || rendering.documents.length > 0);
     if ('error' in rendering) {
       const unread = tool === 'kustomize' && (await unreadHelmCharts(home, rendering.error));
-      return void (unread ? batch.unread.push(unread) : batch.errors.push({ file: home, message: rendering.error }));
+      if (unread) batch.unread.push(unread);
+      else batch.errors.push({ file: home, message: rendering.error });
+      return;
     }
     if (rendering.documents.length === 0) {
       batch.notes.push({ file: home, message: 'it renders no object, so nothing in it was checked' });

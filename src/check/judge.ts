@@ -75,7 +75,10 @@ class Judge {
     }
 
     const coverage = coverageOf(write, context, decision);
-    if (coverage === 'kind') return report.skipKind(qualifiedKindOf(object));
+    if (coverage === 'kind') {
+      report.skipKind(qualifiedKindOf(object));
+      return;
+    }
     // Finding a line parses the document again, so it is done only for an object that the report will list.
     report.tally(coverage, coverage in GAPS ? { ...identity, line: lineOf([]) } : identity);
     if (coverage === 'budget') {

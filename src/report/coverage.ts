@@ -5,7 +5,6 @@ import { hasUnknownClass, isClusterScoped, podsToJudge, type Decision, type Requ
 import { hasUnreadPrograms } from '../policy/programs/wanted.js';
 import type { Context } from '../policy/rule.js';
 import { setSubject } from '../policy/subjects/openshift.js';
-import { pulledImagesOf } from '../registry/pulled-images.js';
 
 /** Why an object was left out on purpose, in the words of the summary. */
 export const SKIPS = {
@@ -50,7 +49,10 @@ export function coverageOf(request: Request, context: Context, decision: Decisio
   // A custom workload may have no template, as when a Rollout refers to a Deployment.
   if (pods.length === 0) return kind && readPods(kind, object, context.config).length > 0 ? 'exempt' : 'kind';
   if (pods.some((pod) => hasUnknownClass(pod, context))) return 'class';
-  const isRead = ({ spec }: Pod): boolean => pulledImagesOf(spec).every((image) => images?.get(image)?.found);
+  const isRead = ({ containers, imageVolumes }: Pod): boolean =>
+    [...containers, ...imageVolumes].every(
+      ({ image, isNeverPulled }) => image === '' || isNeverPulled || images?.get(image)?.found,
+    );
   if (images && !pods.every(isRead)) return 'images';
   const { namespace = namespaceOf(object) } = request;
   return pods.some((pod) => hasUnreadPrograms(pod, namespace, context)) ? 'programs' : 'judged';

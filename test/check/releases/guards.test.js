@@ -4,6 +4,8 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import t from 'tap';
 import { Tree } from '#dist/check/releases/tree.js';
+import { withoutSecrets } from '#dist/check/secrets.js';
+import { listed, quote } from '#dist/text/quote.js';
 import { needs } from '../../support/needs.js';
 import { list, node, runtimeClass } from '../../support/objects.js';
 import { runtimefit, tempFolder } from '../../support/process.js';
@@ -132,4 +134,15 @@ spec:
   for (const shown of ['Pod apps/web-***', '"gvisr"', 'pod-no-nodes', 'may quote a Secret', 'of the Secret "broken"']) {
     t.match(stdout, shown);
   }
+});
+
+await t.test('a value from a Secret is hidden also where a message escapes or shortens it', async (t) => {
+  const secret = fc.string({ unit: 'binary', size: 'max', maxLength: 200 }).map((rest) => `hunter${rest}`);
+  holds(
+    t,
+    'quoted or listed',
+    secret,
+    (text) => withoutSecrets(`${quote(text)} ${listed([text])}`, [text]) === '"***" ***',
+    0.1,
+  );
 });
