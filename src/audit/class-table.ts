@@ -1,8 +1,8 @@
-import { groupVerdicts, podOfClass, type GroupVerdict } from '../explain/node-rows.js';
 import { countNodes, poolNames } from '../kube/node-group.js';
 import { hasHandler } from '../kube/node.js';
 import type { RuntimeClass } from '../kube/runtime-class.js';
 import type { Context } from '../policy/rule.js';
+import { groupVerdicts, podOfClass, type GroupVerdict } from '../policy/subjects/node-verdicts.js';
 import type { ClassRow } from '../report/report.js';
 import { placedAfresh } from './stored-pod.js';
 

@@ -14,13 +14,14 @@ import { changesPlacement } from '../policy/placement/placement.js';
 import type { Context, Finding } from '../policy/rule.js';
 import { isSystemNamespace } from '../policy/scope.js';
 import { ClassSubject } from '../policy/subjects/class.js';
+import { groupVerdicts, podOfClass } from '../policy/subjects/node-verdicts.js';
 import type { PodSubject } from '../policy/subjects/pod.js';
 import type { Identity, ReportedFinding } from '../report/report.js';
 import { quote } from '../text/quote.js';
 import { describeBuild, labelOf } from '../windows/releases.js';
 import type { Sourced, Target } from '../windows/target.js';
 import { classScheduling, type ClassScheduling } from './class-scheduling.js';
-import { groupVerdicts, nodeRows, podOfClass, type NodeRow } from './node-rows.js';
+import { nodeRows, type NodeRow } from './node-rows.js';
 import type { PodStatus } from './pod-status.js';
 import { claimRows, type ClaimRow } from './reasons.js';
 
