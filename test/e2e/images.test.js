@@ -64,6 +64,8 @@ await t.test('placing pods by their images', needs('control plane', 'docker-regi
     return { nodeSelector, affinity, annotations: json.metadata.annotations, warning: headers.warning };
   };
   const osOf = async (image, spec) => (await outcome(image, spec)).nodeSelector?.[OS];
+  /** The HEAD requests that confirm a tag are left out, since their number depends on the time that passes. */
+  const downloadsOf = (app) => listed.requests.filter((request) => request.startsWith(`GET /v2/shop/${app}/`));
   const deploy = (name, app) =>
     plane.create(inNamespace(name, workload('Deployment', app, undefined, { image: shop(app), replicas: REPLICAS })));
 
@@ -87,10 +89,10 @@ await t.test('placing pods by their images', needs('control plane', 'docker-regi
   await t.test("a workload's admission reads the images of its pods", async (t) => {
     await pushFor(registry, 'shop/nightly:1.4', ['windows-2022']);
     await plane.create(workload('CronJob', 'nightly', undefined, { image: shop('nightly') }));
-    t.match(listed.requests.join(), 'shop/nightly/manifests');
-    const before = listed.requests.length;
+    const before = downloadsOf('nightly');
+    t.match(before.join(), 'shop/nightly/manifests');
     t.equal(await osOf(shop('nightly')), 'windows');
-    t.equal(listed.requests.length, before);
+    t.strictSame(downloadsOf('nightly'), before);
   });
 
   await t.test('a bare Pod without a class can be applied again', async (t) => {
@@ -129,19 +131,14 @@ await t.test('placing pods by their images', needs('control plane', 'docker-regi
     },
   );
 
-  await t.test('1,000 pods of one new image cause one look-up', async (t) => {
+  await t.test('1,000 pods of one new image cause one download', async (t) => {
     await pushFor(registry, 'shop/burst:1.4', BUILT_FOR.api);
-    const counts = () =>
-      Promise.all([/^runtimefit_image_lookups_total/, /^runtimefit_image_cache_hits_total/].map(release.pod.metric));
-    const [lookUps, hits] = await counts();
+    const hits = () => release.pod.metric(/^runtimefit_image_cache_hits_total/);
+    const before = await hits();
     const systems = await inParallel(1000, 16, () => osOf(shop('burst')));
     t.strictSame(new Set(systems), new Set(['linux']));
-    t.strictSame(
-      listed.requests.filter((request) => /^GET .*burst/.test(request)),
-      ['GET /v2/shop/burst/manifests/1.4'],
-    );
-    t.match(await counts(), [lookUps + 1, Number]);
-    t.ok((await counts())[1] >= hits + 1000);
+    t.strictSame(downloadsOf('burst'), ['GET /v2/shop/burst/manifests/1.4']);
+    t.ok((await hits()) >= before + 1000);
   });
 
   await t.test("a pod's own pull secret serves only its namespace", async (t) => {
