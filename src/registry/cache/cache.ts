@@ -214,7 +214,10 @@ export class ImageCache {
           signal,
           hasOtherLogin,
         });
-        if (facts.found) return this.#store.keep(slot, facts, this.#now());
+        if (facts.found) {
+          this.#store.keep(slot, facts, this.#now());
+          return;
+        }
         // Some registries answer 404 for an image that the login may not see, so the other logins are still tried.
         this.#store.forget(slot);
         missing = facts;
