@@ -32,6 +32,10 @@ const importDirection = Object.entries(layers).map(([layer, allowed]) => {
   const banned = [...Object.keys(layers), 'cli'].filter((other) => other !== layer && !allowed.includes(other));
   const patterns = [
     { regex: `^(\\.\\./)+(${banned.join('|')})/`, message: `${layer}/ may import: ${allowed.join(', ')}` },
+    {
+      regex: '/rules/\\w+/(?!index)',
+      message: "use the list in the folder's index.ts, and keep shared code out of rules",
+    },
   ];
   if (pure.includes(layer)) patterns.push({ regex: '^node:', message: `${layer}/ does no input or output` });
   return { files: [`src/${layer}/**`], rules: { 'no-restricted-imports': ['error', { patterns }] } };

@@ -2,7 +2,7 @@ import type { Declared } from '../kube/kinds.js';
 import { namespaceOf } from '../kube/object.js';
 import { addDocument, type Input, type Manifest, type OtherObject, type Remark } from '../manifests/read.js';
 import type { Document } from '../manifests/yaml.js';
-import type { UnreadWorkload } from '../policy/rules/manifests/workload-unread.js';
+import type { UnreadWorkload } from '../policy/subjects/unread.js';
 
 /** How an object came into the input. */
 export interface Origin {

@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { asObject, asText, type JsonObject } from '../kube/json.js';
 import { readText } from '../manifests/files.js';
 import { parseDocuments } from '../manifests/yaml.js';
-import type { UnreadPart, UnreadWorkload } from '../policy/rules/manifests/workload-unread.js';
+import type { UnreadPart, UnreadWorkload } from '../policy/subjects/unread.js';
 import {
   apiGroupOf,
   classNamedBy,

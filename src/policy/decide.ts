@@ -10,21 +10,17 @@ import { restorePatch } from './patch/restore.js';
 import { hasUnknownClass, isClusterScoped, isExempt, podToJudge, podsToJudge, type Request } from './request.js';
 import { applyRules, type Context, type Finding } from './rule.js';
 import { classRules } from './rules/classes/index.js';
-import { podFailing } from './rules/handlers/pod-failing.js';
+import { failureRules } from './rules/handlers/index.js';
 import { manifestRules, unreadRules } from './rules/manifests/index.js';
-import type { UnreadWorkload } from './rules/manifests/workload-unread.js';
-import { imagePlatform } from './rules/pods/image-platform.js';
-import { commandRules, podRules, unknownClassRules } from './rules/pods/index.js';
-import { podNoNodes } from './rules/pods/pod-no-nodes.js';
-import { podUnpatched } from './rules/pods/pod-unpatched.js';
-import { poolRules, setRules } from './rules/sets/index.js';
-import { setFailed } from './rules/sets/set-failed.js';
+import { annotatedRules, commandRules, podRules, unknownClassRules, unplacedRules } from './rules/pods/index.js';
+import { poolRules, pullRules, setRules } from './rules/sets/index.js';
 import { isInScope } from './scope.js';
 import { ClassSubject } from './subjects/class.js';
 import { poolSubject, setSubject } from './subjects/openshift.js';
 import { podPatch } from './subjects/pod-patch.js';
 import { PodSubject } from './subjects/pod.js';
 import type { PullSubject } from './subjects/set-pulls.js';
+import type { UnreadWorkload } from './subjects/unread.js';
 
 export { ALLOWED, notJudged, type Decision } from './decision.js';
 export { hasUnknownClass, isClusterScoped, podToAdmit, podToJudge, podsToJudge, type Request } from './request.js';
@@ -64,7 +60,7 @@ function inObject({ edits, ...finding }: Finding, pod: Pod): Finding {
 /** A warning on a pod that a controller made is shown to nobody, so this one is also written on the pod. */
 function warningFor(subject: PodSubject, object: JsonObject, context: Context): string | undefined {
   if (!subject.passage.isPatched || !subject.suitsNoNode()) return undefined;
-  const found = applyRules([imagePlatform, podNoNodes], subject, context);
+  const found = applyRules(annotatedRules, subject, context);
   const [finding] = conclude(found, [object, subject.pod.template], context).findings;
   // kubectl describe cuts each line of an annotation after 138 bytes.
   return finding && `${finding.message} (runtimefit/${finding.rule})`.replace(/(?=.{121})(.{1,120}|\S+) /g, '$1\n');
@@ -154,13 +150,13 @@ export function decideUnplaced(request: Request, context: Context): Decision {
   const passage = passageOf(pod, isInScope(pod, namespace, context.config), 'manifest', context);
   if (!passage.isPatched) return ALLOWED;
   const subject = new PodSubject(pod, { ...passage, unplaced: 'created' }, context);
-  return conclude(applyRules([podUnpatched], subject, context), [object, owner], context);
+  return conclude(applyRules(unplacedRules, subject, context), [object, owner], context);
 }
 
 /** What a stored pod's status and events say. The webhook never has a status to read, so `decide` leaves this out. */
 export function decideFailure(request: Request, events: readonly PodEvent[], context: Context): Decision {
   const { object, owner } = request;
-  const findings = applyRules([podFailing], { pod: object, events }, context);
+  const findings = applyRules(failureRules, { pod: object, events }, context);
   return findings.length > 0 && podToJudge({ ...request, kind: 'Pod' }, context)
     ? conclude(findings, [object, owner], context)
     : ALLOWED;
@@ -168,7 +164,7 @@ export function decideFailure(request: Request, events: readonly PodEvent[], con
 
 /** What the nodes report of a set. The webhook leaves this out, because an update to a failed set is usually the fix. */
 export function decidePulls(subject: PullSubject, context: Context): Decision {
-  return conclude(applyRules([setFailed], subject, context), [subject.object], context);
+  return conclude(applyRules(pullRules, subject, context), [subject.object], context);
 }
 
 /** An object whose pods `check` could not read. */

@@ -2,7 +2,7 @@
 import { kindOf, namespaceOf } from '../kube/object.js';
 import { readPods, type Pod } from '../kube/pod.js';
 import { hasUnknownClass, isClusterScoped, podsToJudge, type Decision, type Request } from '../policy/decide.js';
-import { hasUnreadPrograms } from '../policy/programs/wanted.js';
+import { hasUnreadPrograms } from '../policy/wanted-programs.js';
 import type { Context } from '../policy/rule.js';
 import { setSubject } from '../policy/subjects/openshift.js';
 

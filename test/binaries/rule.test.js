@@ -3,7 +3,7 @@ import { programKey } from '#dist/images/programs/facts.js';
 import { startOf } from '#dist/images/programs/start.js';
 import { decide } from '#dist/index.js';
 import { readPod } from '#dist/kube/pod.js';
-import { wantedReadings } from '#dist/policy/programs/wanted.js';
+import { wantedReadings } from '#dist/policy/wanted-programs.js';
 import { indexOf, manifestOf } from '../support/facts.js';
 import { contextOf, verdicts } from '../support/judge.js';
 import { ARCH, OS, node, pod } from '../support/objects.js';

@@ -5,7 +5,7 @@ import { asText, type JsonObject } from '../../kube/json.js';
 import { nameOf } from '../../kube/object.js';
 import type { Path } from '../../kube/path.js';
 import type { Document } from '../../manifests/yaml.js';
-import type { UnreadWorkload } from '../../policy/rules/manifests/workload-unread.js';
+import type { UnreadWorkload } from '../../policy/subjects/unread.js';
 import { fieldsIn, qualifiedKindOf, unreadPodsOf } from '../../report/unread.js';
 import { quote } from '../../text/quote.js';
 import { namespaceIn, type Batch, type InputObject, type Origin } from '../batch.js';

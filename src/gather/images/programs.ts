@@ -8,7 +8,7 @@ import { namespaceOf } from '../../kube/object.js';
 import type { Remark } from '../../manifests/read.js';
 import { podsToJudge, type Request } from '../../policy/decide.js';
 import type { Known, Reading } from '../../policy/programs/readings.js';
-import { wantedReadings } from '../../policy/programs/wanted.js';
+import { wantedReadings } from '../../policy/wanted-programs.js';
 import type { Context } from '../../policy/rule.js';
 import type { RegistryClient } from '../../registry/client.js';
 import { RegistryError } from '../../registry/http/transport.js';

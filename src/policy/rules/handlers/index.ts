@@ -24,4 +24,7 @@ export const classHandlerRules: readonly Rule<ClassSubject>[] = [
 
 export const podHandlerRules: readonly Rule<HandlerUse>[] = [handlerUnknown, handlerUneven];
 
-export const handlerRules: readonly RuleInfo[] = [...classHandlerRules, podFailing];
+/** These read a stored pod's status and events. */
+export const failureRules = [podFailing] as const;
+
+export const handlerRules: readonly RuleInfo[] = [...classHandlerRules, ...failureRules];

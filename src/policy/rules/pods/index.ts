@@ -42,3 +42,9 @@ export const commandRules: readonly Rule<PodSubject>[] = [podNeedsRegistry];
 
 /** The rules for a pod whose class is not known, about which the others can say nothing. */
 export const unknownClassRules: readonly Rule<Pod>[] = [classMissing];
+
+/** The rules whose finding is also written on a pod that suits none of its nodes. */
+export const annotatedRules: readonly Rule<PodSubject>[] = [imagePlatform, podNoNodes];
+
+/** The rules for a stored pod that never got its placement. */
+export const unplacedRules: readonly Rule<PodSubject>[] = [podUnpatched];

@@ -29,4 +29,7 @@ export const setRules: readonly Rule<SetSubject>[] = [
 
 export const poolRules: readonly Rule<PoolSubject>[] = [poolSetInvalid, poolSetIgnored];
 
-export const openshiftRules: readonly RuleInfo[] = [...setRules, setFailed, ...poolRules];
+/** These read what the nodes report of a set. */
+export const pullRules = [setFailed] as const;
+
+export const openshiftRules: readonly RuleInfo[] = [...setRules, ...pullRules, ...poolRules];

@@ -1,10 +1,10 @@
 // What `--binaries` must read before a pod is judged, and whether it did.
-import { OverBudget } from '../../kube/budget.js';
-import type { Pod } from '../../kube/pod.js';
-import { hasUnknownClass, podSubject } from '../decide.js';
-import type { Context } from '../rule.js';
-import { landingReadings } from './landing.js';
-import { isRead, type Known, type Reading } from './readings.js';
+import { OverBudget } from '../kube/budget.js';
+import type { Pod } from '../kube/pod.js';
+import { hasUnknownClass, podSubject } from './decide.js';
+import type { Context } from './rule.js';
+import { landingReadings } from './programs/landing.js';
+import { isRead, type Known, type Reading } from './programs/readings.js';
 
 /** It is empty without `--binaries`, and for a pod on which no rule will run. */
 export function wantedReadings(pod: Pod, namespace: string | undefined, context: Context & Known): Reading[] {
