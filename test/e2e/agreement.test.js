@@ -19,8 +19,8 @@ import { SEED } from '../support/property.js';
 
 /** These rules foretell that the API server refuses an object, which no webhook then sees. */
 const REFUSED_FIRST = ['class-missing', 'pod-class-conflict', 'api-removed'];
-/** These rules read an object's status, so only `audit` and `explain` run them. */
-const ABOUT_STATUS = ['placement-stale', 'pod-failing', 'set-failed'];
+/** These rules read an object's status, or a kind that the webhook is not sent, so only the commands run them. */
+const COMMANDS_ONLY = ['placement-stale', 'pod-failing', 'set-failed', 'workload-unread'];
 
 await t.test('with the webhook installed', needs('control plane'), async (t) => {
   const plane = await ControlPlane.start();
@@ -119,8 +119,8 @@ await t.test('with the webhook installed', needs('control plane'), async (t) => 
           ).code === 1,
           `${rule}: the API server refuses it`,
         );
-      else if (!ABOUT_STATUS.includes(rule)) await compareAll(t, failing.objects, rule);
-      if (!ABOUT_STATUS.includes(rule)) await compareAll(t, fixed.objects, rule);
+      else if (!COMMANDS_ONLY.includes(rule)) await compareAll(t, failing.objects, rule);
+      if (!COMMANDS_ONLY.includes(rule)) await compareAll(t, fixed.objects, rule);
     }
   });
 
@@ -170,8 +170,8 @@ await t.test('with the webhook installed', needs('control plane'), async (t) => 
     t.match(pinned.stderr, /on Linux nodes only[^]*not known to work on the pool "worker"/);
     t.match(await run('kubectl', ['apply', '-f', '-'], { env, input: pinned.stdout }), { code: 0, stderr: /^$/ });
     t.strictSame(
-      (await plane.get('pinnedimageset', 'shop')).spec.pinnedImages.map(({ name }) => name.split('@')[1]),
-      pushed.map(({ digest }) => digest),
+      (await plane.get('pinnedimageset', 'shop')).spec.pinnedImages.map(({ name }) => name.split('@')[1]).sort(),
+      pushed.map(({ digest }) => digest).sort(),
     );
     const { stdout } = await runtimefit(['audit', '-n', 'shop', '--registry', '--plain-http', '-o', 'json'], { env });
     t.match(
