@@ -11,10 +11,11 @@ import { inParallel, until } from '../support/process.js';
 import { Registry } from '../support/registry.js';
 import { Release, releasedAt } from '../support/release.js';
 
-const { ARCH, BUILD, BUILDS, OS, PLACEMENT, affinity, list, node, pod, runtimeClass, workload } = make;
+const { ARCH, BUILD, BUILDS, OS, affinity, list, node, pod, runtimeClass, workload } = make;
 const HOSTNAME = 'kubernetes.io/hostname';
 const POOL = 'karpenter.sh/nodepool';
 const GROUP = 'eks.amazonaws.com/nodegroup';
+const IGNORE = 'runtimefit.dev/ignore';
 const WARNING = 'runtimefit.dev/warning';
 const ARM_TAINT = { key: ARCH, value: 'arm64', effect: 'NoSchedule' };
 const PODS = '/api/v1/namespaces/default/pods';
@@ -175,9 +176,14 @@ await t.test('a cluster that scales', needs('control plane', 'docker-registry'),
     t.strictSame(await nodesOf(waiting), ['none'], `${ofLaunched} waits while the pool is at zero`);
     await patch(`/api/v1/nodes/${old}`, { spec: { unschedulable: true } });
     await settle();
-    const displaced = await createPods(3, ofExisting);
+    const { spec } = (await tryPod(ofExisting)).json;
     await plane.create(launched);
     t.strictSame(await nodesOf(waiting), [name], 'and takes the node that the pool adds');
+    // A scheduler need not retry a pod for a node that it rules out, so the pod that was admitted at zero is stored now.
+    const displaced = `app-${count++}`;
+    await plane.create(
+      pod(displaced, undefined, { metadata: { labels: { app: displaced, [IGNORE]: 'true' } }, ...spec }),
+    );
     t.strictSame(await nodesOf(displaced), ['none'], `${ofExisting} stays off that node, although it has no other`);
     await patch(`/api/v1/nodes/${old}`, { spec: { unschedulable: false } });
     await until('the pods to be bound', async () => !(await nodesOf(displaced)).includes('none'));
@@ -223,7 +229,7 @@ await t.test('a cluster that scales', needs('control plane', 'docker-registry'),
       async (t) => {
         const [able, fresh] = [
           ['old-1', 'old-2'],
-          ['new-1', 'new-2'],
+          ['new-1', 'new-2', 'new-3'],
         ];
         const lacking = ['batch-1', 'batch-2', 'batch-3', 'web-1', 'web-2', 'web-3'];
         await resetTo([
@@ -233,21 +239,24 @@ await t.test('a cluster that scales', needs('control plane', 'docker-registry'),
         const sandboxed = { className: 'gvisor' };
         const exclusion = labelled ? `${GROUP} NotIn batch web` : `${HOSTNAME} NotIn ${lacking.join(' ')}`;
         t.strictSame(await added('multi', sandboxed), { required: [exclusion] });
+        const [many, large] = [`many-${count}`, `large-${count}`];
         const deploy = (name, replicas, spec) =>
           plane.create(workload('Deployment', name, 'gvisor', { image: imageOf('multi'), replicas, ...spec }));
-        await deploy('many', 60, { terminationGracePeriodSeconds: 0 });
-        t.strictSame(await nodesOf('many', 60), able, 'all 60 pods land on those two');
+        await deploy(many, 60, { terminationGracePeriodSeconds: 0 });
+        t.strictSame(await nodesOf(many, 60), able, 'all 60 pods land on those two');
 
         // Four of these fill the old pool, so the fifth is admitted before the new pool exists, and waits for it.
         const containers = [{ name: 'app', image: imageOf('multi'), resources: { requests: { cpu: '32' } } }];
-        await deploy('large', 5, { containers, terminationGracePeriodSeconds: 0 });
-        t.strictSame(await nodesOf('large', 5), ['none', ...able]);
-        await plane.create(...[...fresh, 'new-3'].map((name) => inGroup(name, labelled, ['runc'])));
+        await deploy(large, 5, { containers, terminationGracePeriodSeconds: 0 });
+        t.strictSame(await nodesOf(large, 5), ['none', ...able]);
+        await plane.create(...fresh.map((name) => inGroup(name, labelled, ['runc'])));
         const drain = async (name) => {
           await patch(`/api/v1/nodes/${name}`, { spec: { unschedulable: true } });
           await settle();
-          await plane.api(`${PODS}?labelSelector=app=large&fieldSelector=spec.nodeName=${name}`, { method: 'DELETE' });
-          return nodesOf('large', 5);
+          await plane.api(`${PODS}?labelSelector=app=${large}&fieldSelector=spec.nodeName=${name}`, {
+            method: 'DELETE',
+          });
+          return nodesOf(large, 5);
         };
         t.strictSame(
           (await drain('old-1')).filter((name) => !name.startsWith('new-')),
@@ -260,7 +269,7 @@ await t.test('a cluster that scales', needs('control plane', 'docker-registry'),
           'no pod is stranded when the last node with the handler is drained',
         );
 
-        for (const name of [...fresh, 'new-3'])
+        for (const name of fresh)
           await patch(`/api/v1/nodes/${name}/status`, { status: { runtimeHandlers: [{ name: 'runsc' }] } });
         await settle();
         t.strictSame(await added('multi', sandboxed), { required: [exclusion] }, 'the installer has finished');
@@ -284,7 +293,7 @@ await t.test('a cluster that scales', needs('control plane', 'docker-registry'),
     const warning = inOneLine(metadata.annotations[WARNING]);
     t.match(warning, /shop\/arm64:1" .*linux\/arm64.* any node that the pod can reach, except by emulation/);
     const shown = await kubectl('describe', 'pod', metadata.name);
-    t.match(inOneLine(shown), `${WARNING}: ${warning.slice(0, 120)}`);
+    t.match(inOneLine(shown), `${WARNING}: ${warning}`, 'kubectl shows all of it');
 
     const copy = { metadata: { annotations: metadata.annotations }, tolerations: spec.tolerations };
     t.strictSame(await added('arm64', copy), { isWarned: true });
@@ -367,12 +376,17 @@ await t.test('a cluster that scales', needs('control plane', 'docker-registry'),
     const [amd64, either] = [{ [ARCH]: 'amd64' }, `${ARCH} In amd64 arm64`];
     const preference = { prefers: 'arm64', tolerates: 'arm64' };
     const rows = [
-      { name: 'architecture', image: 'amd64', selector: amd64 },
-      { name: 'handler', image: 'unread', className: 'gvisor', required: exclusions },
-      { name: 'preference', image: 'multi', required: [either], ...preference },
-      { name: 'warning', image: 'power', isWarned: true },
-      { name: 'both', image: 'amd64', className: 'gvisor', selector: amd64, required: exclusions },
-      { name: 'all', image: 'multi', className: 'gvisor', required: [...exclusions, either], ...preference },
+      { name: 'architecture', image: 'amd64', expected: { selector: amd64 } },
+      { name: 'handler', image: 'unread', className: 'gvisor', expected: { required: exclusions } },
+      { name: 'preference', image: 'multi', expected: { required: [either], ...preference } },
+      { name: 'warning', image: 'power', expected: { isWarned: true } },
+      { name: 'both', image: 'amd64', className: 'gvisor', expected: { selector: amd64, required: exclusions } },
+      {
+        name: 'all',
+        image: 'multi',
+        className: 'gvisor',
+        expected: { required: [...exclusions, either], ...preference },
+      },
     ];
     // Applying replaces the maps and lists that a manifest has, and leaves the others alone.
     const { nodeAffinity } = affinity([['team', 'Exists']]);
@@ -402,7 +416,7 @@ await t.test('a cluster that scales', needs('control plane', 'docker-registry'),
       const pods = Object.keys(manifests).flatMap((manifest) => rows.map((row) => podFor(side, manifest, row)));
       const first = await apply(side, pods);
       for (const each of first) stored.set(each.metadata.name, each);
-      for (const { name, image: _image, className: _className, ...expected } of rows) {
+      for (const { name, expected } of rows) {
         t.strictSame(additionsOf(stored.get(`${side}-plain-${name}`)), expected, name);
         const required = ['team Exists', ...(expected.required ?? [])];
         const selector = { ...labels, ...expected.selector };
