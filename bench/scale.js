@@ -1,5 +1,4 @@
 // The chart's pod on a real API server with 5,000 nodes: cost, memory, a new certificate.
-import assert from 'node:assert/strict';
 import { X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import { connect } from 'node:tls';

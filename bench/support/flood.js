@@ -1,4 +1,5 @@
 // Sends the benchmark's own server, given on standard input, 200 bodies that never end and 20 costly ones, four at once.
+import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { json } from 'node:stream/consumers';
 import { connect } from 'node:tls';
@@ -22,7 +23,7 @@ const newKeys = (round) =>
   JSON.stringify(
     times(2990, (outer) => Object.fromEntries(times(10, (inner) => [`key-${round}-${outer}-${inner}`, 0]))),
   );
-// An update may have twice as many.
+// An update has two objects, and so twice as many.
 const update = (round) =>
   JSON.stringify(
     review(pod('p', undefined, { keys: JSON.parse(newKeys(`new-${round}`)) }), {
@@ -30,7 +31,11 @@ const update = (round) =>
     }),
   );
 const longText = `["${'a'.repeat(7_000_000)}"]`;
-const bodies = times(4, (round) => [...Object.values(HOSTILE_BODIES), update(round), longText]).flat();
+const updates = times(4, update);
+const bodies = updates.flatMap((body) => [...Object.values(HOSTILE_BODIES), body, longText]);
 const url = `https://${target.host}:${target.port}/mutate`;
-await inParallel(bodies.length, 4, (index) => send(url, { ...target, body: bodies[index] }));
+await inParallel(bodies.length, 4, async (index) => {
+  const { status } = await send(url, { ...target, body: bodies[index] });
+  if (updates.includes(bodies[index])) assert.equal(status, 200, 'an update is within the limits');
+});
 process.exit();
