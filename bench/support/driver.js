@@ -5,7 +5,6 @@ import { connect } from 'node:tls';
 import { cpuSeconds } from './measure.js';
 
 const SLICE_MS = 50;
-const WARM_UP_REQUESTS = 20_000;
 
 export class Driver {
   answered = 0;
@@ -91,10 +90,10 @@ async function alternate(drivers, seconds) {
 const warm = new Set();
 
 /** The compiler's threads count as CPU time, and they finish after a number of requests, not of seconds. */
-export function warmUp(drivers) {
+export function warmUp(drivers, requests = 20_000) {
   const cold = drivers.filter(({ pid }) => !warm.has(pid));
   for (const { pid } of cold) warm.add(pid);
-  return Promise.all(cold.map((driver) => driver.send(WARM_UP_REQUESTS)));
+  return Promise.all(cold.map((driver) => driver.send(requests)));
 }
 
 /**
@@ -115,7 +114,7 @@ export async function rates(drivers, seconds = 4) {
  * each compiles its code differently, so a close comparison needs a few of each.
  */
 export async function meanRates(groups, seconds = 2) {
-  await warmUp(groups.flat());
+  await warmUp(groups.flat(), 40_000);
   const all = await rates(groups.flat(), seconds);
   return groups.map(({ length }) => all.splice(0, length).reduce((sum, rate) => sum + rate) / length);
 }
