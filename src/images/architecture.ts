@@ -31,20 +31,13 @@ const ABOVE_BASELINE = new Map([
   ['arm64', /^v?(?:9|8\.[1-9])/i],
 ]);
 
-/**
- * A node runs a single manifest of its family's 32-bit architecture. From an index, only a runtime with `picksNarrower`
- * takes such an entry. A Node does not report the level of a 32-bit Arm CPU, so any such variant may match.
- */
-export function suitsArchitecture(
-  ofNode: string,
-  variant: Variant,
-  isInIndex: boolean,
-  picksNarrower = false,
-): boolean {
-  const architecture = architectureOf(variant);
-  if (isInIndex && variant.variant && ABOVE_BASELINE.get(architecture)?.test(variant.variant)) return false;
-  if (architecture === ofNode) return true;
-  return architecture === NARROWER.get(ofNode) && variant.os !== 'windows' && (!isInIndex || picksNarrower);
+/** A Node does not report the level of a 32-bit Arm CPU, so no such variant counts as too high. */
+export function isAboveBaseline(architecture: string, level: string | undefined): boolean {
+  return level !== undefined && ABOVE_BASELINE.get(architecture)?.test(level) === true;
+}
+
+export function narrowerOf(architecture: string): string | undefined {
+  return NARROWER.get(architecture);
 }
 
 /** Docker and containerd before 2.1 pick a 32-bit entry from an index that lacks their own. CRI-O does not. */

@@ -1,7 +1,7 @@
 import { listed } from '../text/quote.js';
 import { canRun, type Isolation } from '../windows/compatibility.js';
 import { buildOfVersion, describeBuild, type Build } from '../windows/releases.js';
-import { architectureOf, suitsArchitecture } from './architecture.js';
+import { architectureOf, isAboveBaseline, narrowerOf } from './architecture.js';
 import { isIndex, type FoundImage, type Variant } from './facts.js';
 
 /** What a node or a class can run. An undefined part accepts anything. */
@@ -27,29 +27,62 @@ export function isWasm(variant: Variant): boolean {
   return architectureOf(variant) === 'wasm';
 }
 
+/** A variant's platform, spelt as nodes compare it. A pod's images meet many platforms, and are parsed only once. */
+export interface Offer {
+  readonly os: string;
+  readonly architecture: string;
+  readonly build: Build | undefined;
+  /** A node would have to pick it from an index. */
+  readonly isInIndex: boolean;
+  readonly isAboveBaseline: boolean;
+}
+
+function offerOf(variant: Variant, isInIndex: boolean): Offer {
+  const architecture = architectureOf(variant);
+  return {
+    os: variant.os.toLowerCase(),
+    architecture,
+    build: buildOfVariant(variant),
+    isInIndex,
+    isAboveBaseline: isAboveBaseline(architecture, variant.variant),
+  };
+}
+
+export function offersOf(image: FoundImage): Offer[] {
+  const isInIndex = isIndex(image);
+  return image.variants.map((variant) => offerOf(variant, isInIndex));
+}
+
+/** A node runs a single manifest of its family's 32-bit architecture. From an index, only some runtimes pick one. */
+function suitsArchitecture(ofNode: string, offer: Offer, picksNarrower = false): boolean {
+  const { os, architecture, isInIndex } = offer;
+  if (isInIndex && offer.isAboveBaseline) return false;
+  if (architecture === ofNode) return true;
+  return architecture === narrowerOf(ofNode) && os !== 'windows' && (!isInIndex || picksNarrower);
+}
+
 /** As in containerd, a Windows image without an os.version matches every host. */
-function mismatchOf(platform: Platform, variant: Variant, isInIndex: boolean): Mismatch | undefined {
+function mismatchOf(platform: Platform, offer: Offer): Mismatch | undefined {
   const { os, architecture, build, isolation } = platform;
   // A Wasm runtime takes its modules on any node, and no other runtime takes them.
-  if (isWasm(variant)) return platform.runsWasm ? undefined : 'os';
-  if (os !== undefined && variant.os !== '' && os !== variant.os.toLowerCase()) return 'os';
-  if (architecture !== undefined && !suitsArchitecture(architecture, variant, isInIndex, platform.picksNarrower))
+  if (offer.architecture === 'wasm') return platform.runsWasm ? undefined : 'os';
+  if (os !== undefined && offer.os !== '' && os !== offer.os) return 'os';
+  if (architecture !== undefined && !suitsArchitecture(architecture, offer, platform.picksNarrower))
     return 'architecture';
-  const needed = build === undefined ? undefined : buildOfVariant(variant);
+  const needed = offer.build;
   return build === undefined || needed === undefined || canRun(build, needed, isolation) ? undefined : 'build';
 }
 
 /** Whether the platform runs this variant. Give `isInIndex` where a node would have to pick it from an index. */
 export function runs(platform: Platform, variant: Variant, isInIndex = false): boolean {
-  return mismatchOf(platform, variant, isInIndex) === undefined;
+  return mismatchOf(platform, offerOf(variant, isInIndex)) === undefined;
 }
 
-/** What keeps the image's nearest variant from running on the platform. Undefined where a variant runs. */
-export function imageMismatch(platform: Platform, image: FoundImage): Mismatch | undefined {
-  const isInIndex = isIndex(image);
+/** What keeps an image's nearest variant from running on the platform. Undefined where a variant runs. */
+export function imageMismatch(platform: Platform, offers: readonly Offer[]): Mismatch | undefined {
   let nearest: Mismatch = 'os';
-  for (const variant of image.variants) {
-    const mismatch = mismatchOf(platform, variant, isInIndex);
+  for (const offer of offers) {
+    const mismatch = mismatchOf(platform, offer);
     if (mismatch === undefined) return undefined;
     if (mismatch === 'build' || nearest === 'os') nearest = mismatch;
   }

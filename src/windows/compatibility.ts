@@ -16,7 +16,7 @@ export function parseIsolation(text: string): Isolation | undefined {
  */
 export function canRun(host: Build, container: Build, isolation: Isolation): boolean {
   if (isolation === 'hyperv') return host >= container;
-  if (host < STABLE_ABI[0] || host <= container) return host === container;
+  if (container < STABLE_ABI[0] || host <= container) return host === container;
   const oldest = STABLE_ABI[STABLE_ABI.findLastIndex((release) => release <= host) - 1] ?? STABLE_ABI[0];
   return oldest <= container && container <= host;
 }

@@ -1,6 +1,6 @@
 // What is known of a pod's images, and whether one of them runs on a platform.
 import { isIndex } from '../../images/facts.js';
-import { imageMismatch, type Mismatch, type Platform } from '../../images/platform.js';
+import { imageMismatch, offersOf, type Mismatch, type Platform } from '../../images/platform.js';
 import { expand, splitReference } from '../../images/reference.js';
 import { tagHintOf } from '../../images/tagged.js';
 import type { Container, Pod } from '../../kube/pod.js';
@@ -32,7 +32,8 @@ export function readImages(pod: Pod | undefined, readsTags: boolean, { config, i
     // Nothing is run from a volume, so a node refuses its image only if it cannot pick from an index.
     if (facts?.found && (facts.runsAnywhere || (isVolume && (!isIndex(facts) || facts.variants.length === 0))))
       continue;
-    if (facts?.found && facts.variants.length > 0) found.known.push({ source: 'image', container, facts });
+    if (facts?.found && facts.variants.length > 0)
+      found.known.push({ source: 'image', container, facts, offers: offersOf(facts) });
     else {
       found.unread.push(container);
       const tag = readsTags && !isVolume ? tagHintOf(image, config.windows.releases) : undefined;
@@ -66,7 +67,7 @@ export function mismatchOn(platform: Platform, image: KnownImage): Mismatch | un
   // A HostProcess container runs directly on the host, whatever the build of its base image is.
   const build = image.container.hostProcess ? undefined : platform.build;
   if (image.source === 'image')
-    return imageMismatch(build === platform.build ? platform : { ...platform, build }, image.facts);
+    return imageMismatch(build === platform.build ? platform : { ...platform, build }, image.offers);
   if (platform.os !== undefined && platform.os !== 'windows') return image.tag.saysWindows ? 'os' : undefined;
   return build === undefined || canRun(build, image.tag.build, platform.isolation) ? undefined : 'build';
 }

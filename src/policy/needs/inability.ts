@@ -1,6 +1,6 @@
 // Why a pod would fail on a node if the scheduler put it there.
 import type { FoundImage } from '../../images/facts.js';
-import { describeVariants, type Mismatch } from '../../images/platform.js';
+import { describeVariants, type Mismatch, type Offer } from '../../images/platform.js';
 import type { Container } from '../../kube/pod.js';
 import { clip, listed } from '../../text/quote.js';
 import { describeBuild, type Build } from '../../windows/releases.js';
@@ -13,6 +13,7 @@ export interface ReadImage {
   readonly source: 'image';
   readonly container: Container;
   readonly facts: FoundImage;
+  readonly offers: readonly Offer[];
 }
 
 /** An image of which only the tag says anything. This evidence is a hint. */

@@ -201,5 +201,5 @@ export class Needs {
 function cannotPull(platform: Platform, image: KnownImage): boolean {
   const isPlain = platform.isolation === 'process' && !platform.runsWasm && !image.container.hostProcess;
   if (image.source === 'tag' || isPlain || !isIndex(image.facts)) return false;
-  return imageMismatch({ ...platform, isolation: 'process', runsWasm: false }, image.facts) !== undefined;
+  return imageMismatch({ ...platform, isolation: 'process', runsWasm: false }, image.offers) !== undefined;
 }
