@@ -125,7 +125,7 @@ function earlierClaim({ part, source, operator, values }: Addition): Claim {
 export interface Standing {
   /** The one OS that the pod's own selector and affinity leave it, if they leave only one. */
   readonly os: string | undefined;
-  readonly reached: readonly NodeGroup[];
+  readonly reached: () => readonly NodeGroup[];
   /** What an earlier placement had added to the pod. */
   readonly earlier: readonly Addition[];
   readonly knowsNodes: boolean;
@@ -151,7 +151,7 @@ export function claimsOf(needs: Needs, standing: Standing, context: Context): Cl
 
   if (needs.unread.length > 0)
     claims.push(...standing.earlier.filter(({ source }) => source === 'image').map(earlierClaim));
-  if (hasManifests) claims.push(architectureClaim(needs, os, standing.reached, isForced));
+  if (hasManifests) claims.push(architectureClaim(needs, os, standing.reached(), isForced));
   if (hasManifests && mayBeWindows) claims.push(...imageBuildClaim(needs, 'image', isForced, context));
 
   const tagged = needs.images.filter((image) => image.source === 'tag');

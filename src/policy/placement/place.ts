@@ -8,7 +8,17 @@ import type { Needs } from '../needs/needs.js';
 import type { Context } from '../rule.js';
 import { PARTS, admitsNode, claimsOf, isOfClass, valueOn, type Addition, type Claim, type Part } from './claims.js';
 import { rulesOutOs, selectedBuilds } from './constraints.js';
-import { narrowed, reachable, usable, type Placement, type Reason, type Selection, type Verdict } from './placement.js';
+import {
+  narrowed,
+  reachable,
+  unplaced,
+  usable,
+  isUsable,
+  type Placement,
+  type Reason,
+  type Selection,
+  type Verdict,
+} from './placement.js';
 import { valuesOf, write, type Writing } from './write.js';
 
 /** What placing needs to know of a pod. */
@@ -36,27 +46,14 @@ function onlyOs(scheduling: Scheduling): string | undefined {
 }
 
 /** Writes the claims, one addition for each part. */
-function placeBy(
-  claims: readonly Claim[],
-  verdicts: readonly Verdict[],
-  start: Selection,
-  writing: Writing,
-): Placement {
-  const additions: Addition[] = [];
-  let selection = start;
+function placeBy(claims: readonly Claim[], from: Placement, writing: Writing): Placement {
+  let placement = from;
   for (const part of ORDER) {
-    const last = claims.findLast((claim) => claim.part === part);
-    if (!last) continue;
-    const addition = write(
-      claims.filter((claim) => claim.part === part),
-      last,
-      selection,
-      writing,
-    );
-    additions.push(addition);
-    selection = narrowed(selection, addition);
+    const ofPart = claims.filter((claim) => claim.part === part);
+    const last = ofPart.at(-1);
+    if (last) placement = narrowed(placement, write(ofPart, last, placement, writing));
   }
-  return { scheduling: selection.scheduling, selected: selection.selected, verdicts, additions };
+  return placement;
 }
 
 /** Why the claim cannot apply to this pod, whatever the nodes are. `os` is the OS that is settled so far. */
@@ -114,10 +111,12 @@ function hasWitness(claim: Claim, before: Selection, after: Selection, needs: Ne
   const runs = ({ sample }: NodeGroup): boolean =>
     !isOfImages || needs.runsOnNode(sample, source === 'tag' ? 'tag' : 'image');
   if (witness === 'reached') return reachable(after).some(runs);
-  const witnesses = usable(after).filter((group) => valueOn(group.sample, part) !== undefined && runs(group));
+  const isWitness = (group: NodeGroup): boolean =>
+    isUsable(after.scheduling, group.sample) && valueOn(group.sample, part) !== undefined && runs(group);
   // A hint must not take a pod from the nodes that may have its handler, and leave it those that lack it.
   const lacks = ({ sample }: NodeGroup): boolean => hasHandler(sample, needs.handler) === false;
-  return !witnesses.every(lacks) || (witnesses.length > 0 && usable(before).every(lacks));
+  if (after.selected.some((group) => isWitness(group) && !lacks(group))) return true;
+  return after.selected.some(isWitness) && usable(before).every(lacks);
 }
 
 /** Why narrowing the pod from `before` to `after` might leave it without a node that runs it. */
@@ -146,19 +145,28 @@ export function place(start: Selection, candidate: Candidate, context: Context):
   const { needs, earlier = [] } = candidate;
   let writing = writingOf(candidate, onlyOs(start.scheduling), context);
   const knowsNodes = start.selected.length > 0 || knownGroups(context).length > 0;
-  const standing = { os: writing.os, reached: withinReach(start, candidate), earlier, knowsNodes };
+  const standing = { os: writing.os, reached: () => withinReach(start, candidate), earlier, knowsNodes };
   const verdicts: Verdict[] = [];
   let narrowing: Claim[] = [];
-  let placement = placeBy(narrowing, verdicts, start, writing);
+  const open = unplaced(start, verdicts);
+  let placement = open;
   for (const claim of claimsOf(needs, standing, context)) {
     let reason = conflictOf(claim, start.scheduling, writing);
     const ifKept = claim.part === 'os' ? writingOf(candidate, claim.value, context) : writing;
     if (!reason && isMet(claim, placement, candidate, writing)) reason = 'met';
     if (!reason) {
       const claims = [...narrowing, claim];
-      const next = placeBy(claims, verdicts, start, ifKept);
+      // What is written for a part depends on the parts before it, so only a claim about a later part leaves them as they are.
+      const position = ORDER.indexOf(claim.part);
+      const isLast = narrowing.every(({ part }) => ORDER.indexOf(part) < position);
+      const next = isLast
+        ? narrowed(placement, write([claim], claim, placement, ifKept))
+        : placeBy(claims, open, ifKept);
       reason = doubtOf(claim, placement, next, writing) ?? 'narrows';
-      if (reason === 'narrows') [narrowing, placement] = [claims, next];
+      if (reason === 'narrows') {
+        narrowing = claims;
+        placement = next;
+      }
     }
     verdicts.push({ claim, reason });
     if (reason === 'narrows' || reason === 'met') writing = ifKept;
@@ -173,5 +181,8 @@ export function forManifest(placement: Placement, start: Selection, candidate: C
   if (context.config.pods.placement !== 'auto') return placement;
   const { verdicts } = placement;
   const claims = verdicts.filter(({ reason }) => reason === 'narrows').map(({ claim }) => claim);
-  return placeBy(claims, verdicts, start, { ...writingOf(candidate, undefined, context), setting: 'compatible' });
+  return placeBy(claims, unplaced(start, verdicts), {
+    ...writingOf(candidate, undefined, context),
+    setting: 'compatible',
+  });
 }

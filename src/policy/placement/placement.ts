@@ -1,8 +1,8 @@
 // What we add to a pod's scheduling, and the nodes that this leaves it.
 import type { Budget } from '../../kube/budget.js';
 import type { NodeGroup } from '../../kube/node-group.js';
-import { isCertain } from '../../kube/node.js';
-import { isAccepted, withRequirement, withSelector, type Scheduling } from '../../kube/scheduling.js';
+import { isCertain, type Node } from '../../kube/node.js';
+import { isAccepted, mayHaveLabel, withRequirement, withSelector, type Scheduling } from '../../kube/scheduling.js';
 import { selectGroups } from '../../kube/select.js';
 import { isSatisfiable, satisfies, type Requirement } from '../../kube/selector.js';
 import { knownGroups } from '../needs/hosts.js';
@@ -63,16 +63,19 @@ export function select(scheduling: Scheduling, budget: Budget, context: Context)
   return { scheduling, selected: selectGroups(knownGroups(context, scheduling), scheduling, budget) };
 }
 
-export function unplaced({ scheduling, selected }: Selection): Placement {
-  return { scheduling, selected, verdicts: [], additions: [] };
+export function unplaced({ scheduling, selected }: Selection, verdicts: readonly Verdict[] = []): Placement {
+  return { scheduling, selected, verdicts, additions: [], exclusion: undefined };
 }
 
 function requirementOf({ part, operator, values }: Addition): Requirement {
-  return { key: PARTS[part], operator: operator === 'selector' ? 'In' : operator, values: new Set(values) };
+  return { key: PARTS[part], operator, values: new Set(values) };
 }
 
 /** Those of the groups that an addition leaves to a pod. */
 export function admittedBy(groups: readonly NodeGroup[], addition: Addition): NodeGroup[] {
+  const [value = ''] = addition.values;
+  if (addition.operator === 'selector')
+    return groups.filter(({ sample }) => mayHaveLabel(sample, PARTS[addition.part], value));
   const requirement = requirementOf(addition);
   return groups.filter(({ sample: { labels, pool } }) => {
     const open = pool?.open.get(requirement.key);
@@ -80,25 +83,36 @@ export function admittedBy(groups: readonly NodeGroup[], addition: Addition): No
   });
 }
 
-export function narrowed({ scheduling, selected }: Selection, addition: Addition): Selection {
+export function narrowed({ scheduling, selected, verdicts, additions }: Placement, addition: Addition): Placement {
   const { part, operator, values } = addition;
   return {
     scheduling:
       operator === 'selector'
-        ? withSelector(scheduling, PARTS[part], values.join())
+        ? withSelector(scheduling, PARTS[part], values[0] ?? '')
         : withRequirement(scheduling, requirementOf(addition)),
     selected: admittedBy(selected, addition),
+    verdicts,
+    additions: [...additions, addition],
+    exclusion: undefined,
   };
+}
+
+function isReached(scheduling: Scheduling, selected: Node): boolean {
+  return isCertain(selected) && isAccepted(scheduling, selected);
+}
+
+export function isUsable(scheduling: Scheduling, selected: Node): boolean {
+  return selected.available && isReached(scheduling, selected);
 }
 
 /** The nodes that the pod reaches: it selects them and tolerates their lasting taints. They may be cordoned or unready. */
 export function reachable({ scheduling, selected }: Selection): NodeGroup[] {
-  return selected.filter(({ sample }) => isCertain(sample) && isAccepted(scheduling, sample));
+  return selected.filter(({ sample }) => isReached(scheduling, sample));
 }
 
 /** The nodes that would take the pod at present. */
-export function usable(selection: Selection): NodeGroup[] {
-  return reachable(selection).filter(({ sample }) => sample.available);
+export function usable({ scheduling, selected }: Selection): NodeGroup[] {
+  return selected.filter(({ sample }) => isUsable(scheduling, sample));
 }
 
 export function isKept({ reason }: Verdict | Exclusion): boolean {
@@ -117,7 +131,7 @@ export function changesPlacement({ additions, exclusion }: Placement): boolean {
 /** The nodeSelector entries among some additions. */
 export function addedSelector({ additions }: Pick<Placement, 'additions'>): Record<string, string> {
   const added: Record<string, string> = {};
-  for (const { part, operator, values } of additions) if (operator === 'selector') added[PARTS[part]] = values.join();
+  for (const { part, operator, values } of additions) if (operator === 'selector') added[PARTS[part]] = values[0] ?? '';
   return added;
 }
 
