@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { asObject, isObject } from '../kube/json.js';
 import { causeOf } from '../text/errors.js';
-import { checkShape } from '../text/json-shape.js';
+import { checkShape, type Blank } from '../text/json-shape.js';
 import { OverLimit, Refusal } from './refusal.js';
 import { HEAD_BYTES, readHead, type Review } from './review.js';
 
@@ -13,7 +13,7 @@ const MIB = 1024 * KIB;
 
 const LARGEST_BODY = 7 * MIB;
 /** A body up to this size parses quickly whatever its shape, and nothing that we do with it recurses. */
-const UNCHECKED_BODY = 16 * KIB;
+const SMALL_BODY = 16 * KIB;
 const LARGE_BODY = 256 * KIB;
 /** The most bytes held for all the bodies that are arriving or waiting. Large bodies are refused first. */
 const HELD_BYTES = { large: 32 * MIB, any: 48 * MIB };
@@ -21,8 +21,16 @@ const HELD_BYTES = { large: 32 * MIB, any: 48 * MIB };
 /** The limits for a review without its old object, and for that object alone. */
 const SHAPE = { values: 100_000, keys: 30_000 };
 
-/** No rule reads metadata.managedFields during admission, and they have twice as many keys as the object that they describe. */
-const MANAGED_FIELDS = Buffer.from('"managedFields":[');
+/**
+ * The lists that no rule reads during admission, at their depths in an object. They are most of a usual pod, and passing
+ * over them costs a quarter of parsing them.
+ */
+const UNREAD: readonly Blank[] = [
+  { opening: Buffer.from('"managedFields":['), depth: 3 },
+  { opening: Buffer.from('"env":['), depth: 5 },
+];
+/** An object is inside the review and its request. */
+const UNREAD_IN_REVIEW = UNREAD.map(({ opening, depth }) => ({ opening, depth: depth + 2 }));
 const OLD_OBJECT = Buffer.from('"oldObject":{');
 
 type Done = (error: Error | null, body?: unknown) => void;
@@ -45,14 +53,9 @@ function parse(bytes: Buffer): unknown {
 function checkAndSplit(bytes: Buffer): [Buffer, Buffer | undefined] {
   let old: Buffer | undefined;
   const keep = (value: Buffer): void => void (old ??= Buffer.from(value));
-  // An object is at depth 3, inside the review and its request.
-  const blanks = [
-    { opening: MANAGED_FIELDS, depth: 5 },
-    { opening: OLD_OBJECT, depth: 3, keep },
-  ];
-  const fault =
-    checkShape(bytes, SHAPE, blanks) ?? (old && checkShape(old, SHAPE, [{ opening: MANAGED_FIELDS, depth: 3 }]));
-  if (!fault) return [bytes, old];
+  const blanks = [...UNREAD_IN_REVIEW, { opening: OLD_OBJECT, depth: 3, keep }];
+  const fault = checkShape(bytes, SHAPE, blanks) ?? (old && checkShape(old, SHAPE, UNREAD));
+  if (!fault || bytes.length <= SMALL_BODY) return [bytes, old];
   const message = `the request ${fault.message}, which is the limit`;
   throw new OverLimit(fault.limit === 'depth' ? 400 : 413, message, readHead(bytes));
 }
@@ -73,22 +76,13 @@ const thenPause: Step = async (work) => {
 
 /** Parsing cannot be interrupted, so an update's two objects are parsed in steps of their own. */
 async function parseInSteps(chunks: readonly Buffer[], step: Step): Promise<unknown> {
-  const [bytes, old] = await step(() => checkAndSplit(Buffer.concat(chunks)));
+  const [bytes, old] = await step(() =>
+    checkAndSplit(chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks)),
+  );
   const body = await step(() => parse(bytes));
   const { request } = asObject(body);
   if (old && isObject(request)) Object.assign(request, { oldObject: await step(() => parse(old)) });
   return body;
-}
-
-function parseSmall(chunks: readonly Buffer[], done: Done): void {
-  let body: unknown;
-  try {
-    body = parse(chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks));
-  } catch (refusal) {
-    done(refusal as Refusal);
-    return;
-  }
-  done(null, body);
 }
 
 export class BodyReader {
@@ -122,11 +116,6 @@ export class BodyReader {
       const whole = chunks;
       if (!whole) return;
       chunks = undefined;
-      if (size <= UNCHECKED_BODY) {
-        this.#held -= size;
-        parseSmall(whole, done);
-        return;
-      }
       const parsing =
         size <= LARGE_BODY ? parseInSteps(whole, atOnce) : this.#oneAtATime(() => parseInSteps(whole, thenPause));
       parsing.finally(() => (this.#held -= size)).then((body) => done(null, body), done);

@@ -57,34 +57,28 @@ await t.test('while large bodies fill their share, another is refused, and a sma
   t.match(await Promise.all(held), Array(5).fill(PARSED));
 });
 
-await t.test('a checked body is read as it was sent, but for its managedFields', async (t) => {
-  const text = fc.oneof(fc.string(), fc.constantFrom('managedFields', 'oldObject', '"oldObject":{', '\\', ']', '}'));
-  const value = fc.oneof(
-    fc.jsonValue({ maxDepth: 3 }),
-    text,
-    fc.dictionary(text, fc.array(text)),
-    fc.dictionary(text, fc.object()),
-  );
-  const fields = fc.record({ entries: fc.array(value), labels: value, spec: value });
+await t.test('a body is read as it was sent, but for the lists that no rule reads', async (t) => {
+  const awkward = fc.constantFrom('managedFields', 'env', 'oldObject', '"oldObject":{', '"env":[', '\\', ']', '}');
+  const text = fc.oneof(fc.string(), awkward);
+  const value = fc.oneof(fc.jsonValue({ maxDepth: 3 }), text, fc.dictionary(text, fc.array(text)));
+  const fields = fc.record({ unread: fc.array(value), labels: value, resources: value });
+  const objectOf = ({ unread, labels, resources }) => ({
+    metadata: { labels, managedFields: unread },
+    spec: { containers: [{ env: unread, resources }] },
+  });
+  const textOf = (objects, changes) => {
+    const [object, oldObject] = objects.map((each) => each && objectOf({ ...each, ...changes }));
+    return JSON.stringify({ request: { object, oldObject, dryRun: false } });
+  };
   await holdsAsync(
     t,
     'for any text in its objects',
     fc.tuple(fields, fc.option(fields)),
     async (objects) => {
-      const bodyWith = (isTrimmed) => {
-        const [object, oldObject] = objects.map(
-          (each) =>
-            each && {
-              metadata: { labels: each.labels, managedFields: isTrimmed ? [] : each.entries },
-              spec: { template: each.spec },
-            },
-        );
-        return JSON.stringify({ request: { object, oldObject, dryRun: false } });
-      };
-      const body = await read(new BodyReader(), (to) => to.end(bodyWith(false).padEnd(MIB / 32)));
-      return JSON.stringify(body) === bodyWith(true);
+      const body = await read(new BodyReader(), (to) => to.end(textOf(objects)));
+      return JSON.stringify(body) === textOf(objects, { unread: [] });
     },
-    0.25,
+    0.5,
   );
 });
 
