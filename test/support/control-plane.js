@@ -9,7 +9,7 @@ import { send } from './http.js';
 import { freePort, must, run, start, tempFolder, until } from './process.js';
 
 const CLUSTER_SCOPED =
-  /^(?:Node|Namespace|RuntimeClass|PinnedImageSet|MachineConfig.*|Image.*|PriorityClass|Cluster.*|Custom.*|Mutating.*|Validating.*)$/;
+  /^(?:Node|NodePool|Namespace|RuntimeClass|PinnedImageSet|MachineConfig.*|Image.*|PriorityClass|Cluster.*|Custom.*|Mutating.*|Validating.*)$/;
 
 function collectionOf({ apiVersion, kind, metadata }) {
   const within = CLUSTER_SCOPED.test(kind) ? '' : `/namespaces/${metadata.namespace ?? 'default'}`;
