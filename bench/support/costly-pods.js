@@ -1,5 +1,5 @@
 // Legal pods that are as costly to judge as we know how to make them, each within the limits on a request's body.
-import { affinity, pod } from '../../test/support/objects.js';
+import { BUILD, affinity, pod } from '../../test/support/objects.js';
 import { CLASS, times } from './samples.js';
 
 const PER_NODE = 'example.com/instance-id';
@@ -13,6 +13,7 @@ const SHARED = [
 ];
 const costly = (spec) => pod('costly', CLASS.metadata.name, spec);
 const names = (count) => times(count, (index) => `n${index}`);
+const builds = (count) => times(count, (index) => `10.0.${index + 1}`);
 
 export const COSTLY_PODS = [
   costly({
@@ -25,6 +26,9 @@ export const COSTLY_PODS = [
   costly({ affinity: affinity(...names(5000).map((value) => [[PER_NODE, 'In', value]])) }),
   costly({ tolerations: names(12_000).map((key) => ({ key, operator: 'Exists' })) }),
   costly({ containers: names(12_000).map((name) => ({ name, image: `registry.example.com/${name}:ltsc2019` })) }),
+  costly({
+    affinity: affinity([[BUILD, 'In', ...builds(48_000)], ...builds(6000).map((build) => [BUILD, 'NotIn', build])]),
+  }),
   // Each of these reads a label that differs on every node, and its own mix of the other labels.
   ...times(60, (mix) =>
     costly({

@@ -3,7 +3,7 @@ import { quote } from '../text/quote.js';
 import type { Labels } from './json.js';
 import { ARCH_LABEL, BETA_OS_LABEL, BUILD_LABEL, HOSTNAME_LABEL, OS_LABEL } from './names.js';
 import { readNode, type Node } from './node.js';
-import { satisfies, type Requirement } from './selector.js';
+import { listedValues, satisfies, type Requirement } from './selector.js';
 import type { Taint } from './taint.js';
 
 export const INSTANCE_TYPE_LABEL = 'node.kubernetes.io/instance-type';
@@ -41,12 +41,6 @@ export function labelRequirements(labels: Iterable<readonly [string, string]>): 
 
 function allowed(requirements: readonly Requirement[], values: Iterable<string>): string[] {
   return [...values].filter((value) => requirements.every((requirement) => satisfies(requirement, value)));
-}
-
-/** Returns the values that are left of those that the requirements list, or undefined if they list none. */
-function listedValues(requirements: readonly Requirement[]): string[] | undefined {
-  const list = requirements.find(({ operator }) => operator === 'In');
-  return list && allowed(requirements, list.values);
 }
 
 function requirementsByKey({ requirements, wellKnown }: NodePool): Map<string, Requirement[]> {

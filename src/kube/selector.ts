@@ -9,7 +9,10 @@ export interface Requirement {
 const NO_VALUES: ReadonlySet<string> = new Set();
 
 function readValues(values: readonly unknown[]): ReadonlySet<string> {
-  return values.length === 0 ? NO_VALUES : new Set(values.map(asText));
+  if (values.length === 0) return NO_VALUES;
+  const texts = new Set<string>();
+  for (const value of values) texts.add(asText(value));
+  return texts;
 }
 
 export function readRequirements(value: unknown): Requirement[] {
@@ -59,6 +62,15 @@ export function satisfies(requirement: Requirement, value: string | undefined): 
 
 export function matchesAll(requirements: readonly Requirement[], labels: Labels): boolean {
   return requirements.every((requirement) => satisfies(requirement, labels.get(requirement.key)));
+}
+
+/** The values that are left of those that the requirements on one label list, or undefined if they list none. */
+export function listedValues(requirements: readonly Requirement[]): string[] | undefined {
+  const listing = requirements.find(({ operator }) => operator === 'In');
+  const others = requirements.filter((requirement) => requirement !== listing);
+  return (
+    listing && others.reduce((left, other) => left.filter((value) => satisfies(other, value)), [...listing.values])
+  );
 }
 
 /** Whether some value of a label, or its absence, satisfies all of these requirements on it. */

@@ -21,9 +21,13 @@ export function labelOf(build: Build): string {
   return `10.0.${build}`;
 }
 
-/** The build of a label value as a kubelet sets it. */
+/** Whether the value is spelt as a kubelet sets the label. */
+export function isBuildLabel(value: string): boolean {
+  return /^10\.0\.[1-9]\d{0,4}$/.test(value);
+}
+
 export function buildOfLabel(value: string): Build | undefined {
-  return /^10\.0\.[1-9]\d{0,4}$/.test(value) ? Number(value.slice(5)) : undefined;
+  return isBuildLabel(value) ? Number(value.slice(5)) : undefined;
 }
 
 /** The build of a full version, with or without its revision. */

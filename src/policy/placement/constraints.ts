@@ -2,6 +2,7 @@
 import { BETA_OS_LABEL, BUILD_LABEL, OS_LABEL } from '../../kube/names.js';
 import type { Path } from '../../kube/path.js';
 import { TERMS_PATH, isEmptyTerm, termAllows, type Scheduling, type Term } from '../../kube/scheduling.js';
+import { listedValues } from '../../kube/selector.js';
 
 /** The place under the pod's spec that asks for something, and the values that it asks for. */
 export interface Constraint {
@@ -31,23 +32,24 @@ const listedBuilds = new WeakMap<Term, readonly string[]>();
 
 /** The label values that a term lists with `In` and does not rule out again. Undefined where it lists none. */
 export function buildsOfTerm(term: Term): readonly string[] | undefined {
-  const listing = term.byLabel.get(BUILD_LABEL)?.find(({ operator }) => operator === 'In');
-  if (listing && !listedBuilds.has(term))
-    listedBuilds.set(
-      term,
-      [...listing.values].filter((value) => termAllows(term, BUILD_LABEL, value)),
-    );
-  return listedBuilds.get(term);
+  const builds = listedBuilds.get(term) ?? listedValues(term.byLabel.get(BUILD_LABEL) ?? []);
+  if (builds) listedBuilds.set(term, builds);
+  return builds;
+}
+
+/** Whether the pod has confined itself to some builds, by its selector or with an `In` in each term. */
+export function selectsBuilds(scheduling: Scheduling): boolean {
+  const lists = ({ byLabel }: Term): boolean =>
+    byLabel.get(BUILD_LABEL)?.some(({ operator }) => operator === 'In') ?? false;
+  const terms = liveTerms(scheduling);
+  return scheduling.nodeSelector.has(BUILD_LABEL) || (terms.length > 0 && terms.every(lists));
 }
 
 /** The builds that the pod has confined itself to, if it has. */
 export function selectedBuilds(scheduling: Scheduling): Constraint | undefined {
   const selected = scheduling.nodeSelector.get(BUILD_LABEL);
   if (selected !== undefined) return { path: ['nodeSelector', BUILD_LABEL], values: [selected] };
-  const lists = liveTerms(scheduling).map(buildsOfTerm);
-  if (lists.length === 0 || lists.includes(undefined)) return undefined;
-  return {
-    path: TERMS_PATH,
-    values: lists.length === 1 ? (lists[0] ?? []) : [...new Set(lists.flatMap((list) => list ?? []))],
-  };
+  if (!selectsBuilds(scheduling)) return undefined;
+  const lists = liveTerms(scheduling).map((term) => buildsOfTerm(term) ?? []);
+  return { path: TERMS_PATH, values: lists.length === 1 ? (lists[0] ?? []) : [...new Set(lists.flat())] };
 }

@@ -7,7 +7,7 @@ import { hostBuild, knownGroups } from '../needs/hosts.js';
 import type { Needs } from '../needs/needs.js';
 import type { Context } from '../rule.js';
 import { PARTS, admitsNode, claimsOf, isOfClass, valueOn, type Addition, type Claim, type Part } from './claims.js';
-import { rulesOutOs, selectedBuilds } from './constraints.js';
+import { rulesOutOs, selectsBuilds } from './constraints.js';
 import {
   narrowed,
   reachable,
@@ -66,7 +66,7 @@ function conflictOf(claim: Claim, own: Scheduling, { needs, os, context }: Writi
   }
   if (part === 'build' && isOfClass(claim)) {
     if (os !== 'windows' || needs.overruling) return 'overruled';
-    return selectedBuilds(own) && 'chosen';
+    return selectsBuilds(own) ? 'chosen' : undefined;
   }
   if (part === 'build' && own.nodeSelector.has(PARTS.build)) return 'chosen';
   if (part === 'build' && (os ?? 'windows') !== 'windows') return 'overruled';

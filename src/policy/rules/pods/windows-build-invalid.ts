@@ -6,7 +6,7 @@ import { PREFERRED_PATH, TERMS_PATH, type Term } from '../../../kube/scheduling.
 import { readRequirements, type Requirement } from '../../../kube/selector.js';
 import { quote } from '../../../text/quote.js';
 import { parseIsolation } from '../../../windows/compatibility.js';
-import { buildOfLabel, labelOf } from '../../../windows/releases.js';
+import { isBuildLabel, labelOf } from '../../../windows/releases.js';
 import type { ClassSubject } from '../../subjects/class.js';
 import { buildsOfTerm, liveTerms } from '../../placement/constraints.js';
 import { existingBuilds } from '../../needs/hosts.js';
@@ -38,7 +38,7 @@ interface Use {
 }
 
 function* valueFault({ value, path, harmless, fields = [path], className }: Use, context: Context): Generator<Fault> {
-  if (buildOfLabel(value) !== undefined) return;
+  if (isBuildLabel(value)) return;
   const meant = context.config.windows.releases.parse(value);
   const onNode = existingBuilds(context).includes(value);
   const harm = onNode ? 'only nodes labelled by hand match it' : 'it matches no node';
@@ -88,7 +88,7 @@ class AffinityFaults {
       const kind = harmless ? 'harmless' : 'harmful';
       if (!isComparison(requirement)) {
         for (const value of values) {
-          if (buildOfLabel(value) !== undefined || this.#left[kind]-- <= 0) continue;
+          if (isBuildLabel(value) || this.#left[kind]-- <= 0) continue;
           const list = [...path, 'matchExpressions', index, 'values'];
           yield* valueFault(
             { value, path: list, harmless, fields: itemsWith(value, this.template, list) },
@@ -145,7 +145,7 @@ export const podBuildInvalid: Rule<PodSubject> = {
     const existing = existingBuilds(context);
     const canMatch = (term: Term): boolean =>
       (!term.matchExpressions.some(isComparison) || existing.some((value) => /^\d+$/.test(value))) &&
-      (buildsOfTerm(term)?.some((value) => buildOfLabel(value) !== undefined || existing.includes(value)) ?? true);
+      (buildsOfTerm(term)?.some((value) => isBuildLabel(value) || existing.includes(value)) ?? true);
     const harmless = hostProcess || liveTerms(scheduling).some(canMatch);
     const faults = new AffinityFaults(pod.template, context);
     for (const [index, term] of (scheduling.terms ?? []).entries()) {
