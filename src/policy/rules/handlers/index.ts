@@ -9,7 +9,7 @@ import { handlerUneven } from './handler-uneven.js';
 import { handlerUnknown } from './handler-unknown.js';
 import { handlerUnverified } from './handler-unverified.js';
 import type { HandlerUse } from '../../subjects/handler-use.js';
-import { podFailing } from './pod-failing.js';
+import { podFailing, type ObservedPod } from './pod-failing.js';
 
 export const classHandlerRules: readonly Rule<ClassSubject>[] = [
   handlerInvalid,
@@ -25,6 +25,6 @@ export const classHandlerRules: readonly Rule<ClassSubject>[] = [
 export const podHandlerRules: readonly Rule<HandlerUse>[] = [handlerUnknown, handlerUneven];
 
 /** These read a stored pod's status and events. */
-export const failureRules = [podFailing] as const;
+export const failureRules: readonly Rule<ObservedPod>[] = [podFailing];
 
 export const handlerRules: readonly RuleInfo[] = [...classHandlerRules, ...failureRules];

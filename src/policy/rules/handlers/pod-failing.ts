@@ -6,7 +6,7 @@ import { latest, sandboxError, type PodEvent } from '../../../kube/pod-state.js'
 import { handlerError, platformError, programError, windowsBuildError } from '../../../kube/runtime-errors.js';
 
 /** A stored pod, with its status, and the events about it. */
-interface ObservedPod {
+export interface ObservedPod {
   readonly pod: JsonObject;
   readonly events: readonly PodEvent[];
 }

@@ -1,5 +1,6 @@
 import type { Rule, RuleInfo } from '../../rule.js';
 import type { PoolSubject, SetSubject } from '../../subjects/openshift.js';
+import type { PullSubject } from '../../subjects/set-pulls.js';
 import { imageInvalid } from './image-invalid.js';
 import { imageList } from './image-list.js';
 import { imageMissing } from './image-missing.js';
@@ -30,6 +31,6 @@ export const setRules: readonly Rule<SetSubject>[] = [
 export const poolRules: readonly Rule<PoolSubject>[] = [poolSetInvalid, poolSetIgnored];
 
 /** These read what the nodes report of a set. */
-export const pullRules = [setFailed] as const;
+export const pullRules: readonly Rule<PullSubject>[] = [setFailed];
 
 export const openshiftRules: readonly RuleInfo[] = [...setRules, ...pullRules, ...poolRules];
