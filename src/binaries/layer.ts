@@ -88,8 +88,11 @@ export async function listLayer(layer: Layer, open: LayerSource, limits: Limits,
   if (mediaType.endsWith('zstd')) throw new InputError('it has a zstd layer. Push or copy the image with gzip');
   const listing = new Listing();
   const progress = { isVerified: false };
+  const archive = lister(listing, limits, kept);
+  // In Node.js 24, a pipeline that has failed still waits for its source's next chunk, which may be slow to come.
+  const failure = new Promise<never>((_, reject) => archive.on('error', reject));
   try {
-    await pipeline(
+    const reading = pipeline(
       async function* () {
         yield* open(layer);
         progress.isVerified = true;
@@ -101,8 +104,9 @@ export async function listLayer(layer: Layer, open: LayerSource, limits: Limits,
           yield chunk;
         }
       },
-      lister(listing, limits, kept),
+      archive,
     );
+    await Promise.race([reading, failure]);
     // Gunzip stops early at trailing bytes, and the digest is only checked once the last byte has been read.
     if (!progress.isVerified) throw new Error('it has bytes after its end');
     return listing;
