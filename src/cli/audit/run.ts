@@ -3,6 +3,7 @@ import type { RegistryFlags } from '../../gather/images/open-registry.js';
 import { Workloads, type WorkloadFlags } from '../../gather/cluster/workloads.js';
 import { Report } from '../../report/report.js';
 import { publish, type ReportFlags } from '../formats/index.js';
+import { keepHeapSmall } from '../heap.js';
 import { showProgress } from '../terminal.js';
 import { printNames, refuseAllNamespaces, requireOneNamespace } from './names.js';
 
@@ -17,6 +18,7 @@ export async function audit(options: AuditOptions): Promise<number> {
   if (output === 'name' && options.allNamespaces) refuseAllNamespaces();
   const report = new Report();
   const auditedAt = new Date();
+  if (!options.state) keepHeapSmall();
   const workloads = await Workloads.open(options, report.notes, showProgress);
   if (output === 'name') requireOneNamespace(workloads);
   const job = { config: workloads.state.config, registry: options.registry && options, progress: showProgress };

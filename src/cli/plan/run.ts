@@ -3,6 +3,7 @@ import type { RegistryFlags } from '../../gather/images/open-registry.js';
 import { readManifests, type Remark } from '../../manifests/read.js';
 import { parseChange, type ChangeFlags } from '../../plan/change.js';
 import { exitCodeOf, makePlan } from '../../plan/plan.js';
+import { keepHeapSmall } from '../heap.js';
 import { print, printExactly, printToStderr, showProgress, showRemarks } from '../terminal.js';
 import { FORMATS } from './formats.js';
 
@@ -16,6 +17,7 @@ export interface PlanOptions extends ChangeFlags, WorkloadFlags, RegistryFlags {
 
 export async function plan(options: PlanOptions): Promise<number> {
   const notes: Remark[] = [];
+  if (!options.state) keepHeapSmall();
   const workloads = await Workloads.open(options, notes, showProgress);
   const { config } = workloads.state;
   const change = parseChange(options, config.windows.releases);
