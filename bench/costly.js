@@ -20,8 +20,9 @@ function callerOf({ url, tls }) {
 }
 
 /**
- * For each server, the most CPU time that a review takes, in milliseconds. A review's time is the median of five. All
- * the other reviews come between two of those, so that none finds what the last one left in a cache.
+ * For each server, the most CPU time that a review takes, in milliseconds. A review's time is the median of five rounds.
+ * A small one is sent once in a round, so that it finds nothing in a cache. A large one is sent eight times, and the mean
+ * counts, so that it pays for collecting its own garbage and not for that of the others.
  */
 async function costliest(servers) {
   const bodies = COSTLY_PODS.map((object) => JSON.stringify(review(object)));
@@ -29,10 +30,11 @@ async function costliest(servers) {
   const contenders = servers.map((server) => ({ ...server, call: callerOf(server), spent: reviews.map(() => []) }));
   for (let round = 0; round < 5; round++) {
     for (const [index, [route, body]] of reviews.entries()) {
+      const count = body.length > 2 ** 16 ? 8 : 1;
       for (const { pid, call, spent } of contenders) {
         const before = cpuSeconds(pid);
-        await call(route, body);
-        spent[index].push((cpuSeconds(pid) - before) * 1000);
+        for (let sent = 0; sent < count; sent++) await call(route, body);
+        spent[index].push(((cpuSeconds(pid) - before) * 1000) / count);
       }
     }
   }

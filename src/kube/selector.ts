@@ -91,7 +91,9 @@ function combine(first: Requirement, others: readonly Requirement[]): Requiremen
     return { ...first, values: new Set(common) };
   }
   if (first.operator === 'NotIn') {
-    return { ...first, values: new Set([first, ...others].flatMap(({ values }) => [...values])) };
+    const all = new Set(first.values);
+    for (const { values } of others) values.forEach((value) => all.add(value));
+    return { ...first, values: all };
   }
   // Of several Gt or Lt, the strictest stands. One without an integer matches nothing, which is the strictest of all.
   const sign = first.operator === 'Gt' ? 1 : -1;

@@ -17,8 +17,9 @@ export function parseIsolation(text: string): Isolation | undefined {
 export function canRun(host: Build, container: Build, isolation: Isolation): boolean {
   if (isolation === 'hyperv') return host >= container;
   if (container < STABLE_ABI[0] || host <= container) return host === container;
-  const oldest = STABLE_ABI[STABLE_ABI.findLastIndex((release) => release <= host) - 1] ?? STABLE_ABI[0];
-  return oldest <= container && container <= host;
+  let oldest: Build = STABLE_ABI[0];
+  for (let index = 1; (STABLE_ABI[index] ?? Infinity) <= host; index++) oldest = STABLE_ABI[index - 1] ?? oldest;
+  return oldest <= container;
 }
 
 /** Under process isolation, containers of this build also run on some hosts of a later build. */

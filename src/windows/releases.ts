@@ -14,6 +14,7 @@ const RELEASES: readonly (readonly [Build, string, ...string[]])[] = [
   [26100, '2025', 'ltsc2025'],
 ];
 
+const BUILD_LABEL_VALUE = /^10\.0\.[1-9]\d{0,4}$/;
 const OLDEST_BUILD = 14393;
 const LARGEST_BUILD = 65535;
 
@@ -23,7 +24,7 @@ export function labelOf(build: Build): string {
 
 /** Whether the value is spelt as a kubelet sets the label. */
 export function isBuildLabel(value: string): boolean {
-  return /^10\.0\.[1-9]\d{0,4}$/.test(value);
+  return BUILD_LABEL_VALUE.test(value);
 }
 
 export function buildOfLabel(value: string): Build | undefined {

@@ -3,7 +3,7 @@ import { listed } from '../../../text/quote.js';
 import { canRun } from '../../../windows/compatibility.js';
 import { labelOf } from '../../../windows/releases.js';
 import { isolationOf } from '../../../windows/target.js';
-import { selectedBuilds } from '../../placement/constraints.js';
+import { selectsBuilds } from '../../placement/constraints.js';
 import { hostBuild } from '../../needs/hosts.js';
 import type { Rule } from '../../rule.js';
 import type { PodSubject } from '../../subjects/pod.js';
@@ -17,7 +17,7 @@ export const buildUnselected: Rule<PodSubject> = {
     const { needs, target, scheduling } = subject;
     const isExempt =
       needs.hostProcess || needs.runsWasm || target.containerOs?.value === 'linux' || isolationOf(target) === 'hyperv';
-    if (isExempt || needs.unread.length === 0 || needs.classBuild || selectedBuilds(scheduling)) return;
+    if (isExempt || needs.unread.length === 0 || needs.classBuild || selectsBuilds(scheduling)) return;
     const nodes = subject.fitting();
     // A pod that can land on Linux nodes too gets `os-unselected`.
     if (nodes.some(({ sample }) => sample.os !== 'windows')) return;

@@ -71,6 +71,12 @@ function itemsWith(value: string, template: JsonObject, path: Path): Path[] {
   return items;
 }
 
+function misspeltIn(values: ReadonlySet<string>): string[] {
+  const misspelt: string[] = [];
+  values.forEach((value) => isBuildLabel(value) || misspelt.push(value));
+  return misspelt;
+}
+
 /** Reports the first few faults of a node affinity, which may list many thousands of values. */
 class AffinityFaults {
   readonly #left = { harmless: MOST_FAULTS, harmful: MOST_FAULTS };
@@ -87,8 +93,8 @@ class AffinityFaults {
       const harmless = isTermHarmless || (operator !== 'In' && !isComparison(requirement));
       const kind = harmless ? 'harmless' : 'harmful';
       if (!isComparison(requirement)) {
-        for (const value of values) {
-          if (isBuildLabel(value) || this.#left[kind]-- <= 0) continue;
+        for (const value of misspeltIn(values)) {
+          if (this.#left[kind]-- <= 0) break;
           const list = [...path, 'matchExpressions', index, 'values'];
           yield* valueFault(
             { value, path: list, harmless, fields: itemsWith(value, this.template, list) },
