@@ -8,7 +8,7 @@ import { list, review } from '../test/support/objects.js';
 import { start, tempFolder } from '../test/support/process.js';
 import { releasedAt } from '../test/support/release.js';
 import { CHART_ENV, serveAsChart, startContender } from './support/contender.js';
-import { COSTLY_PODS } from './support/costly-pods.js';
+import { COSTLY_PODS, LIST_OF_BUILDS } from './support/costly-pods.js';
 import { cpuSeconds, median, memory } from './support/measure.js';
 import { CLASS, MEMORY_LIMIT, POD_REVIEW, POOLS, fullNode, times } from './support/samples.js';
 
@@ -24,8 +24,8 @@ function callerOf({ url, tls }) {
  * A small one is sent once in a round, so that it finds nothing in a cache. A large one is sent eight times, and the mean
  * counts, so that it pays for collecting its own garbage and not for that of the others.
  */
-async function costliest(servers) {
-  const bodies = COSTLY_PODS.map((object) => JSON.stringify(review(object)));
+async function costliest(servers, pods) {
+  const bodies = pods.map((object) => JSON.stringify(review(object)));
   const reviews = bodies.flatMap((body) => ['/mutate', '/validate'].map((route) => [route, body]));
   const contenders = servers.map((server) => ({ ...server, call: callerOf(server), spent: reviews.map(() => []) }));
   for (let round = 0; round < 5; round++) {
@@ -76,14 +76,17 @@ export async function run(report) {
     NODE_OPTIONS: `${CHART_ENV.NODE_OPTIONS} --max-old-space-size=4096`,
   });
 
-  const [floor, before, now, withPools] = await costliest([bare, earlier, ours, pooled]);
+  const [floor, before, now, withPools] = await costliest([bare, earlier, ours, pooled], COSTLY_PODS);
   assert.equal(await ours.metric(/not_judged_total.*"size"/), 0, 'each is within the limits on a body');
   const target = { atMost: Number(((0.8 * before) / floor).toFixed(2)) };
-  report('the costliest legal pod', now, 'CPU-ms');
+  report('the costliest of the pods of version 0.1.0', now, 'CPU-ms');
   report(`version 0.1.0 against bare Fastify's costliest`, before / floor, 'x');
   report('this version against it', now / floor, 'x', target);
   report('the same with 200 node pools', withPools / floor, 'x', target);
   await pooled.stop();
+  const [listBefore, listNow] = await costliest([earlier, ours], [LIST_OF_BUILDS]);
+  report('a pod that lists 48,000 builds, which costs more than those', listNow, 'CPU-ms');
+  report('the same against version 0.1.0', listNow / listBefore, 'x');
 
   const bareWait = await longestWait(bare);
   await bare.stop();

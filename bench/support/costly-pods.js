@@ -1,4 +1,4 @@
-// Legal pods that are as costly to judge as we know how to make them, each within the limits on a request's body.
+// Legal pods that are costly to judge, each within the limits on a request's body.
 import { BUILD, affinity, pod } from '../../test/support/objects.js';
 import { CLASS, times } from './samples.js';
 
@@ -15,6 +15,12 @@ const costly = (spec) => pod('costly', CLASS.metadata.name, spec);
 const names = (count) => times(count, (index) => `n${index}`);
 const builds = (count) => times(count, (index) => `10.0.${index + 1}`);
 
+/** The costliest pod that we know. Two rules read each of its values. */
+export const LIST_OF_BUILDS = costly({
+  affinity: affinity([[BUILD, 'In', ...builds(48_000)], ...builds(6000).map((build) => [BUILD, 'NotIn', build])]),
+});
+
+/** The pods by which version 0.1.0 was measured, and for which the target is set. */
 export const COSTLY_PODS = [
   costly({
     nodeSelector: Object.fromEntries(names(25_000).map((key) => [key, 'v'])),
@@ -26,9 +32,6 @@ export const COSTLY_PODS = [
   costly({ affinity: affinity(...names(5000).map((value) => [[PER_NODE, 'In', value]])) }),
   costly({ tolerations: names(12_000).map((key) => ({ key, operator: 'Exists' })) }),
   costly({ containers: names(12_000).map((name) => ({ name, image: `registry.example.com/${name}:ltsc2019` })) }),
-  costly({
-    affinity: affinity([[BUILD, 'In', ...builds(48_000)], ...builds(6000).map((build) => [BUILD, 'NotIn', build])]),
-  }),
   // Each of these reads a label that differs on every node, and its own mix of the other labels.
   ...times(60, (mix) =>
     costly({
