@@ -1,10 +1,11 @@
 export const OS_LABEL = 'kubernetes.io/os';
 export const BETA_OS_LABEL = 'beta.kubernetes.io/os';
 export const ARCH_LABEL = 'kubernetes.io/arch';
+export const ARCH_LABELS = [ARCH_LABEL, `beta.${ARCH_LABEL}`];
 export const HOSTNAME_LABEL = 'kubernetes.io/hostname';
 export const BUILD_LABEL = 'node.kubernetes.io/windows-build';
 /** The labels that describe the machine. Setting one by hand gives a node no other platform. */
-export const PLATFORM_LABELS = [OS_LABEL, BETA_OS_LABEL, ARCH_LABEL, `beta.${ARCH_LABEL}`, BUILD_LABEL];
+export const PLATFORM_LABELS = [OS_LABEL, BETA_OS_LABEL, ...ARCH_LABELS, BUILD_LABEL];
 export const ROLE_LABEL = 'machineconfiguration.openshift.io/role';
 /** The labels that name a node's pool under Karpenter, EKS, AKS and GKE. */
 export const POOL_LABELS: readonly string[] = [

@@ -1,6 +1,6 @@
 // What the nodes that a change adds would be like. Each is modelled on a node or a pool's template that exists.
 import { MACHINE_LABELS } from '../kube/karpenter-labels.js';
-import { ARCH_LABEL, BUILD_LABEL, HOSTNAME_LABEL, POOL_LABELS } from '../kube/names.js';
+import { ARCH_LABEL, ARCH_LABELS, BUILD_LABEL, HOSTNAME_LABEL, POOL_LABELS } from '../kube/names.js';
 import type { Node } from '../kube/node.js';
 import type { Requirement } from '../kube/selector.js';
 import { labelOf } from '../windows/releases.js';
@@ -12,7 +12,7 @@ const GKE_ARM_TAINT = { key: ARCH_LABEL, value: 'arm64', effect: 'NoSchedule' };
 
 /** The labels that follow from a node's platform, with their values. */
 export function labelsOfPlatform(platform: NodePlatform): Map<string, string> {
-  if (typeof platform === 'string') return new Map([ARCH_LABEL, `beta.${ARCH_LABEL}`].map((key) => [key, platform]));
+  if (typeof platform === 'string') return new Map(ARCH_LABELS.map((key) => [key, platform]));
   return new Map([
     [BUILD_LABEL, labelOf(platform)],
     [AKS_SKU_LABEL, `Windows${releaseName(platform)}`],

@@ -1,5 +1,6 @@
 // The last claim: a pod is kept off the nodes that report that they lack its class's handler.
 import type { Budget } from '../../kube/budget.js';
+import { NODE_POOL_LABEL } from '../../kube/karpenter-labels.js';
 import { HOSTNAME_LABEL, POOL_LABELS } from '../../kube/names.js';
 import type { NodeGroup } from '../../kube/node-group.js';
 import type { NodeIndex } from '../../kube/node-index.js';
@@ -14,7 +15,6 @@ const SETTLING_MS = 10 * 60_000;
 /** Ages are measured in steps of this length, so that pods within one step share the work. */
 const STEP_MS = 10_000;
 const MOST_HOSTNAMES = 100;
-const KARPENTER_LABEL = 'karpenter.sh/nodepool';
 
 /** The labels by which nodes may be excluded, in the order that they are tried. */
 export const EXCLUSION_LABELS: readonly string[] = [...POOL_LABELS, HOSTNAME_LABEL];
@@ -105,7 +105,7 @@ export function excludeLacking(
   // Karpenter launches nothing for a pod that reads the hostname.
   const listsHostnames =
     !view.nodePools?.length &&
-    !view.nodes.hasLabel(KARPENTER_LABEL) &&
+    !view.nodes.hasLabel(NODE_POOL_LABEL) &&
     gaps.reduce((sum, { values }) => sum + (values.get(HOSTNAME_LABEL)?.size ?? 0), 0) <= MOST_HOSTNAMES;
   const requirements = (listsHostnames ? EXCLUSION_LABELS : POOL_LABELS)
     .map((key) => ({ key, operator: 'NotIn', values: valuesFor(key, gaps) }))

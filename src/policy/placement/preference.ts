@@ -1,6 +1,6 @@
 // pods.preferArchitecture: a pod that is known to run on that architecture tolerates its taint, and prefers its nodes.
 import { asList, asObject, at, type JsonObject } from '../../kube/json.js';
-import { ARCH_LABEL } from '../../kube/names.js';
+import { ARCH_LABEL, ARCH_LABELS } from '../../kube/names.js';
 import { allowsLabel, type Scheduling } from '../../kube/scheduling.js';
 import { readRequirements } from '../../kube/selector.js';
 import { tolerates, type Taint } from '../../kube/taint.js';
@@ -10,8 +10,6 @@ import type { Needs } from '../needs/needs.js';
 import type { Context } from '../rule.js';
 import { rulesOutOs } from './constraints.js';
 import type { Preference } from './placement.js';
-
-const ARCH_LABELS = [ARCH_LABEL, `beta.${ARCH_LABEL}`];
 
 export const NO_PREFERENCE: Preference = {};
 
